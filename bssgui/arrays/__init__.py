@@ -1,0 +1,1 @@
+"""Microphone geometry: shapes, presets and files."""

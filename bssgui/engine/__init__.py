@@ -1,0 +1,1 @@
+"""Input, separators and outputs, in time. Knows no Qt."""

@@ -1,0 +1,1 @@
+"""The separation methods, and the Separator that runs one."""

@@ -1,0 +1,82 @@
+"""What every separation method is given and gives back."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from bssgui.errors import InputError
+
+if TYPE_CHECKING:
+    from bssgui.separation.setup import Setup
+
+Progress = Callable[[float], None]  # told the share that is done; raises to cancel
+Phase = Literal["learning", "adapting", "tracking", "held", "fixed"]
+
+
+@dataclass(frozen=True)
+class Event:
+    """A source, counted from 0, was marked as moved at `time` seconds."""
+
+    time: float
+    source: int
+    by: Literal["user", "detector"] = "user"
+
+
+@dataclass(frozen=True)
+class View:
+    """What a method is doing now, for display. The arrays are the caller's to keep."""
+
+    filters: np.ndarray  # (outputs, mics, bins) complex: output k is the sum of filters[k] * x over mics
+    steering: np.ndarray  # (talkers, mics, bins) complex: how each talker reaches the microphones
+    phases: tuple[Phase, ...]  # per output; "held" is an output whose source is taken to be still
+    rule: str  # the update that is running, such as "IP" or "FastOSS"
+    state_filters: np.ndarray | None = None  # (states, mics, bins): every switching state's filter
+    active_states: np.ndarray | None = None  # (bins,) int: the state that each bin uses
+    sector: tuple[float, float] | None = None  # the aimed sector's centre and half-width, degrees
+
+
+class Method(ABC):
+    """Turns frames of microphone spectra into frames of output spectra.
+
+    Frames are always finite. All state must survive `copy.deepcopy`, which is how checkpoints are
+    made; a method that has learnt something large and constant shares it in `__deepcopy__`.
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+
+    @abstractmethod
+    def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
+        """(mics, bins) -> (outputs, bins), complex64. Without `adapt`, only apply the filters.
+
+        The caller reuses `frame`, and is done with the result before it calls again.
+        """
+
+    @abstractmethod
+    def view(self) -> View:
+        """The current filters and what is happening to them."""
+
+    def filters(self) -> np.ndarray:
+        """`View.filters` alone, for the low-latency path."""
+        return self.view().filters
+
+    def learn(self, frames: Callable[[], Iterator[np.ndarray]], count: int, progress: Progress) -> None:
+        """Study the whole input first. Each call of `frames` yields the `count` frames to come."""
+        raise InputError(f"{self.setup.settings.method} cannot learn from a whole file")
+
+    def mark_moved(self, source: int) -> None:
+        """The Moved button was pressed. Methods that adapt everything all the time ignore it."""
+        return
+
+    def aim(self, azimuth: float | None) -> None:
+        """Extract whoever is at `azimuth` degrees; None lets the method choose."""
+        raise InputError(f"{self.setup.settings.method} cannot be aimed at a direction")
+
+    def suspect(self) -> int | None:
+        """The source that has just been found to have moved, if any. Asked after each frame."""
+        return None

@@ -1,0 +1,113 @@
+"""The one way to run a method on audio, in blocks of any length."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bssgui.dsp.stft import Analyser, Synthesiser
+from bssgui.errors import InputError
+from bssgui.separation.method import Event, Progress, View
+from bssgui.separation.settings import Settings
+from bssgui.separation.setup import Setup
+
+DISMISSED_SECONDS = (2.0, 10.0)  # how long before and after a dismissed detection it stays dismissed
+
+
+class Separator:
+    """Separates a stream. The result depends on the audio, settings and marks, never on block size.
+
+    `method` is a name or a `Settings`; the other keywords are the fields of `Settings`.
+    """
+
+    def __init__(
+        self, method: str | Settings = "fastoss", *, channels: int, rate: int, **options: Any
+    ) -> None:
+        settings = replace(method, **options) if isinstance(method, Settings) else Settings(method, **options)
+        self.setup = setup = Setup.resolve(settings, channels, rate)
+        self.settings = settings
+        self.sources = setup.outputs
+        self.latency = setup.fft  # samples by which the outputs are late
+        self.position = 0  # samples taken so far
+        self.events: list[Event] = []  # the marks so far, the detector's included
+        self.adapt = True  # switch off to hold the filters and save the CPU
+        self._method = settings.info.load()(setup)
+        self._analyser = Analyser(setup.fft, setup.hop, setup.mics)
+        self._synthesiser = Synthesiser(setup.fft, setup.hop, setup.outputs)
+        self._dismissed: list[Event] = []
+        self._ready = settings.causal
+
+    def process(self, block: np.ndarray) -> np.ndarray:
+        """(samples, channels) -> (samples, sources) float32, `latency` samples late."""
+        block = self._checked(block)
+        if not self._ready:
+            raise InputError("these settings need the whole recording: call learn() before process()")
+        outputs = np.empty((len(block), self.sources), np.float32)
+        start = 0
+        while start < len(block):
+            taken = self._analyser.push(block, start)
+            self._synthesiser.pull(outputs, start, taken)
+            start += taken
+            self.position += taken
+            if self._analyser.full:
+                self._synthesiser.add(self._method.process(self._analyser.spectrum(), self.adapt))
+                self._follow_detection()
+        return outputs
+
+    def learn(self, blocks: Callable[[], Iterable[np.ndarray]], samples: int, progress: Progress) -> None:
+        """Study a whole recording first, as settings that are not `causal` need.
+
+        Each call of `blocks` yields all `samples` of it anew, as (samples, channels) arrays.
+        """
+
+        def frames() -> Iterator[np.ndarray]:
+            analyser = Analyser(self.setup.fft, self.setup.hop, self.setup.mics)
+            for block in map(self._checked, blocks()):
+                yield from analyser.spectra(block)
+            yield from analyser.spectra(np.zeros((self.latency, self.setup.channels), np.float32))
+
+        self._method.learn(frames, (samples + self.latency) // self.setup.hop, progress)
+        self._ready = True
+
+    def mark_moved(self, source: int) -> None:
+        """Say that `source`, counted from 0, has just moved."""
+        if not 0 <= source < self.sources:
+            raise InputError(f"source {source + 1} cannot be marked as moved: there are {self.sources}")
+        self._mark(Event(self.position / self.setup.rate, source))
+
+    def dismiss(self, event: Event) -> None:
+        """Keep the detector from making this mark, or one much like it. Call before its time."""
+        self._dismissed.append(event)
+
+    def aim(self, azimuth: float | None) -> None:
+        """Extract the talker at `azimuth` degrees from now on; None lets the method choose."""
+        self._method.aim(azimuth)
+
+    def view(self) -> View:
+        return self._method.view()
+
+    def copy(self) -> Separator:
+        """A checkpoint: an independent separator that goes on exactly as this one would."""
+        return copy.deepcopy(self, {id(self.setup): self.setup, id(self.settings): self.settings})
+
+    def _mark(self, event: Event) -> None:
+        self.events.append(event)
+        self._method.mark_moved(event.source)
+
+    def _follow_detection(self) -> None:
+        source = self._method.suspect()
+        if source is None:
+            return
+        now, (before, after) = self.position / self.setup.rate, DISMISSED_SECONDS
+        if not any(old.source == source and -before <= now - old.time <= after for old in self._dismissed):
+            self._mark(Event(now, source, "detector"))
+
+    def _checked(self, block: np.ndarray) -> np.ndarray:
+        block = np.ascontiguousarray(block, np.float32)
+        if block.ndim != 2 or block.shape[1] != self.setup.channels:
+            raise InputError(f"a block must be shaped (samples, {self.setup.channels}), not {block.shape}")
+        return block

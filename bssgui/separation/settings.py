@@ -1,0 +1,174 @@
+"""Every choice that changes the result. The options, the window's form and run.json follow from it."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any
+
+from bssgui.arrays.geometry import Geometry
+from bssgui.errors import InputError
+from bssgui.separation.methods import METHODS, MethodInfo
+
+MAX_MICS = 16
+
+
+@dataclass(frozen=True)
+class Option:
+    """How one setting is named, shown and checked."""
+
+    label: str
+    help: str
+    kind: type  # bool, int, float, str, tuple (of channels) or Geometry
+    needs: str = ""  # the method traits that it takes for the setting to apply
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+    addition: bool = False  # this project's own, and so off when `published` is on
+    flag: str = ""  # on the command line, where that is not the setting's name
+
+
+def _option(default: Any, *arguments: Any, **keywords: Any) -> Any:
+    return field(default=default, metadata={"option": Option(*arguments, **keywords)})
+
+
+def _addition(label: str, help: str, needs: str, default: bool = True) -> Any:
+    return _option(default, label, help, bool, needs, addition=True)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """None means "choose for me". Channels and microphones count from 0.
+
+    A setting that does not apply to the method is kept, and has no effect.
+    """
+
+    method: str = _option("fastoss", "Method", "how to separate", str, choices=tuple(METHODS))
+    published: bool = _option(
+        False, "As published", "the method exactly as in its paper, with none of the additions", bool
+    )
+    sources: int | None = _option(
+        None,
+        "Talkers",
+        "how many talkers there are; by default the usable channels, at most 4",
+        *(int, "iva", (1, MAX_MICS)),
+        addition=True,
+    )
+    mics: tuple[int, ...] | None = _option(
+        None, "Channels", "which input channels are microphones, such as 2-5 or 1,3,4", tuple, flag="channels"
+    )
+    array: Geometry | None = _option(  # noqa: RUF009
+        None, "Array", "where the microphones are: a preset or a geometry file", Geometry
+    )
+    reference_mic: int = _option(
+        0, "Reference mic", "outputs sound as they would at this microphone", int, limits=(0, MAX_MICS - 1)
+    )
+    fft: int | None = _option(None, "Window", "window length in samples", int, limits=(32, 65536))
+    hop: int | None = _option(
+        None, "Hop", "samples between frames; by default a quarter of the window", int, limits=(8, 32768)
+    )
+    forget: float | None = _option(
+        None,
+        "Forgetting",
+        "forgetting factor per frame; nearer 1 remembers longer",
+        float,
+        "online",
+        (0.5, 0.99999),
+    )
+    weight: str | None = _option(
+        None,
+        "Source model",
+        "how frames are weighted; by default laplace as published, otherwise gaussian",
+        *(str, "iva"),
+        choices=("gaussian", "laplace"),
+    )
+    direction: float | None = _option(
+        None,
+        "Direction",
+        "whom to extract, in degrees counter-clockwise from +x; needs an array",
+        *(float, "extract", (-360, 360)),
+        addition=True,
+    )
+    states: int | None = _option(
+        None, "States", "how many filters to switch between", int, "switching", (1, 8)
+    )
+    quick_start: bool = _addition("Quick start", "learn fast at first, then settle", "iva")
+    align: bool = _addition("Bin alignment", "keep every frequency of a talker on one output", "iva")
+    quick_recovery: bool = _addition("Quick recovery", "forget a mover's old place at once", "marks")
+    rewind: bool = _addition(
+        "Rewind", "track from when the move happened, even if the click is late", "marks"
+    )
+    hand_back: bool = _addition("Hand-back", "adapt everything again once the mover is still", "marks")
+    detect: bool = _addition("Detect moves", "find who moved without a click", "marks")
+    postfilter: bool = _addition("Post-filter", "suppress what the linear filters let through", "")
+    prime: bool = _addition("Prime", "learn from the whole file, then play it (not causal)", "iva", False)
+    low_latency: bool = _addition(
+        "Low latency", "at most 16 ms of delay, for a little separation", "online", False
+    )
+
+    def __post_init__(self) -> None:
+        for name, option in OPTIONS.items():
+            value = getattr(self, name)
+            if value is not None or getattr(Settings, name) is not None:
+                object.__setattr__(self, name, _checked(name, option, value))
+        if self.fft and self.hop and 2 * self.hop > self.fft:
+            raise InputError(f"hop ({self.hop}) must be at most half of fft ({self.fft})")
+        if self.uses("direction") and self.array is None:
+            raise InputError("aiming at a direction needs the array's geometry")
+
+    @property
+    def info(self) -> MethodInfo:
+        return METHODS[self.method]
+
+    def applies(self, name: str) -> bool:
+        """Whether the setting `name` has any effect with this method."""
+        option = OPTIONS[name]
+        return self.info.traits >= set(option.needs.split()) and not (option.addition and self.published)
+
+    def uses(self, name: str) -> bool:
+        """Whether the setting `name` applies, and is on or given."""
+        value = getattr(self, name)
+        return value is not None and value is not False and self.applies(name)
+
+    @property
+    def causal(self) -> bool:
+        return "online" in self.info.traits and not self.uses("prime")
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Settings:
+        try:
+            array = record.get("array") and Geometry(**record["array"])
+            return cls(**{**record, "array": array})
+        except (TypeError, AttributeError) as error:
+            raise InputError(f"these settings cannot be read: {error}") from error
+
+
+OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Settings)}
+_KINDS: dict[type, tuple[Any, str]] = {
+    bool: (bool, "true or false"),
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+    str: (str, "text"),
+    tuple: ((tuple, list, range), "a list of channels"),
+    Geometry: (Geometry, "a geometry"),
+}
+
+
+def _checked(name: str, option: Option, value: Any) -> Any:
+    """`value` as the option's own type, or an InputError."""
+    accepted, described = _KINDS[option.kind]
+    if not isinstance(value, accepted):
+        raise InputError(f"{name} must be {described}, not {value!r}")
+    if option.choices and value not in option.choices:
+        raise InputError(f"{name} must be one of {', '.join(option.choices)}, not {value!r}")
+    if option.limits and not option.limits[0] <= value <= option.limits[1]:
+        raise InputError(f"{name} must be between {option.limits[0]:g} and {option.limits[1]:g}, not {value}")
+    if option.kind is tuple:
+        if not all(isinstance(channel, Integral) and int(channel) >= 0 for channel in value):
+            raise InputError(f"{name} must be {described}, not {value!r}")
+        if len(set(value)) < len(value):
+            raise InputError("a channel is listed twice")
+        return tuple(map(int, value))
+    return value if option.kind is Geometry else option.kind(value)

@@ -1,0 +1,91 @@
+"""Settings worked out for one input: every "choose for me" chosen, and checked against the audio."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from bssgui.errors import InputError
+from bssgui.separation.settings import MAX_MICS, Settings
+
+RATES = (8000, 96000)
+DEFAULT_MOST_SOURCES = 4
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Cheap to make and loads no kernel, so the window can check settings with it."""
+
+    settings: Settings
+    channels: int  # in the input
+    rate: int
+    mics: tuple[int, ...]  # the input channels that are used
+    outputs: int
+    fft: int
+    hop: int
+
+    @classmethod
+    def resolve(cls, settings: Settings, channels: int, rate: int) -> Setup:
+        if not RATES[0] <= rate <= RATES[1]:
+            raise InputError(f"the sample rate must be between {RATES[0]} and {RATES[1]} Hz, not {rate}")
+        mics = _mics(settings, channels)
+        window = settings.info.published_window if settings.published else settings.info.window
+        fft = settings.fft or _fast_length(window * rate)
+        hop = settings.hop or fft // 4
+        if not fft / 64 <= hop <= fft / 2:
+            raise InputError(f"hop ({hop}) must be between a 64th and a half of fft ({fft})")
+        return cls(settings, channels, int(rate), mics, _outputs(settings, len(mics)), fft, hop)
+
+    @property
+    def bins(self) -> int:
+        return self.fft // 2 + 1
+
+    @property
+    def frequencies(self) -> np.ndarray:
+        """(bins,) in Hz."""
+        return np.arange(self.bins) * self.rate / self.fft
+
+    def frames(self, seconds: float) -> int:
+        """How many frames take about `seconds`; at least one."""
+        return max(1, round(seconds * self.rate / self.hop))
+
+    def decay(self, seconds: float) -> float:
+        """The forgetting factor per frame of a memory `seconds` long."""
+        return math.exp(-self.hop / self.rate / seconds)
+
+
+def _mics(settings: Settings, channels: int) -> tuple[int, ...]:
+    array = settings.array
+    mics = settings.mics
+    if mics is None and array and array.channels and len(array) != channels > max(array.channels):
+        mics = array.channels
+    count = channels if mics is None else len(mics)
+    if count < 2:
+        raise InputError(f"separation needs at least 2 microphone channels, and there is only {count}")
+    if count > MAX_MICS:
+        raise InputError(f"{count} channels are more than the limit of {MAX_MICS}: choose which to use")
+    if mics and max(mics) >= channels:
+        raise InputError(f"channel {max(mics) + 1} was chosen, but the input has only {channels} channels")
+    if array and len(array) != count:
+        raise InputError(f"the array has {len(array)} microphones, but {count} channels are in use")
+    if settings.reference_mic >= count:
+        raise InputError(
+            f"the reference mic is number {settings.reference_mic + 1}, but there are only {count}"
+        )
+    return mics or tuple(range(channels))
+
+
+def _outputs(settings: Settings, mics: int) -> int:
+    if "extract" in settings.info.traits:
+        return 2
+    if settings.sources and settings.sources > mics:
+        raise InputError(f"{settings.sources} sources cannot be separated with {mics} microphones")
+    return mics if settings.published else settings.sources or min(mics, DEFAULT_MOST_SOURCES)
+
+
+def _fast_length(samples: float) -> int:
+    """The nearest length that is a power of two, or three times one."""
+    lengths = [factor << power for power in range(5, 17) for factor in (1, 3)]
+    return min(lengths, key=lambda length: abs(math.log(length / samples)))
