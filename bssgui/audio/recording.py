@@ -1,0 +1,162 @@
+"""Read one take from disk: a multichannel file, or a file per microphone."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import soundfile as sf
+
+from bssgui.errors import InputError
+
+SUFFIXES = (
+    *(".wav", ".flac", ".w64", ".rf64", ".aif", ".aiff", ".aifc", ".caf"),
+    *(".ogg", ".oga", ".opus", ".mp3", ".sph", ".au"),
+)
+SLACK_SECONDS, SLACK_SHARE = 1.0, 0.05  # files of one take may differ in length by the larger of these
+BLOCK = 1 << 15
+_UNKNOWN_LENGTH = 2**63 - 1  # what libsndfile reports for a stream whose header was never finished
+
+AnyPath = str | os.PathLike[str]
+
+
+class Recording:
+    """The channels of `paths`, side by side in the order given, and as long as the shortest file.
+
+    Nothing is held in memory. Threads may share one, and a pickled one opens its files anew.
+    """
+
+    def __init__(self, paths: AnyPath | Iterable[AnyPath]) -> None:
+        listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+        self.paths = tuple(Path(path).absolute() for path in listed)
+        if not self.paths:
+            raise InputError("no audio file was given")
+        self._lock = threading.Lock()
+        self._files = [_open(path) for path in self.paths]
+        self.rate: int = self._common_rate()
+        self.samples: int = self._common_length()
+        self.channels: int = self._count_channels()
+
+    @property
+    def seconds(self) -> float:
+        return self.samples / self.rate
+
+    @property
+    def name(self) -> str:
+        """What to call it in a title."""
+        others = len(self.paths) - 1
+        return self.paths[0].name + (f" and {others} more" if others else "")
+
+    def read(self, start: int, count: int) -> np.ndarray:
+        """(count, channels) float32 from sample `start`, with zeros before the start and after the end."""
+        first, last = max(start, 0), min(start + count, self.samples)
+        if first >= last:
+            return np.zeros((count, self.channels), np.float32)
+        with self._lock:
+            parts = [_read(file, first, last - first) for file in self._files]
+        block = parts[0] if len(parts) == 1 else self._combine(parts)
+        return (
+            block if len(block) == count else np.pad(block, ((first - start, start + count - last), (0, 0)))
+        )
+
+    def blocks(self, size: int = BLOCK) -> Iterator[np.ndarray]:
+        """All of it, as (size, channels) arrays; the last may be shorter."""
+        for start in range(0, self.samples, size):
+            yield self.read(start, min(size, self.samples - start))
+
+    def close(self) -> None:
+        with self._lock:
+            for file in self._files:
+                file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.paths,)
+
+    def _combine(self, parts: list[np.ndarray]) -> np.ndarray:
+        return np.hstack(parts)
+
+    def _count_channels(self) -> int:
+        return sum(file.channels for file in self._files)
+
+    def _common_rate(self) -> int:
+        first = self._files[0]
+        for file in self._files:
+            if file.samplerate != first.samplerate:
+                raise InputError(
+                    f"the files of one take must share a sample rate, but {_name(first)} is at "
+                    f"{first.samplerate} Hz and {_name(file)} at {file.samplerate} Hz"
+                )
+        return first.samplerate
+
+    def _common_length(self) -> int:
+        shortest, longest = (pick(self._files, key=lambda file: file.frames) for pick in (min, max))
+        if longest.frames - shortest.frames > max(SLACK_SECONDS * self.rate, SLACK_SHARE * longest.frames):
+            raise InputError(
+                f"the files of one take must be about as long as each other, but {_name(shortest)} lasts "
+                f"{shortest.frames / self.rate:.1f} s and {_name(longest)} {longest.frames / self.rate:.1f} s"
+            )
+        return shortest.frames
+
+
+class Mixture(Recording):
+    """The sum of `paths`, each of them one source as every microphone hears it."""
+
+    def _combine(self, parts: list[np.ndarray]) -> np.ndarray:
+        return np.sum(parts, axis=0)
+
+    def _count_channels(self) -> int:
+        first = self._files[0]
+        for file in self._files:
+            if file.channels != first.channels:
+                raise InputError(
+                    f"source images must have the same channels, but {_name(first)} has {first.channels} "
+                    f"and {_name(file)} has {file.channels}"
+                )
+        return first.channels
+
+
+def _name(file: sf.SoundFile) -> str:
+    return Path(file.name).name
+
+
+def _open(path: Path) -> sf.SoundFile:
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, not an audio file")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{path} cannot be read: permission denied")
+    if not path.stat().st_size:
+        raise InputError(f"{path.name} is empty")
+    try:
+        file = sf.SoundFile(path)
+    except (sf.SoundFileError, TypeError) as error:  # TypeError: a .raw file, which has no header
+        raise InputError(
+            f"{path.name} is not audio in a format that can be read, such as WAV, FLAC, AIFF, Ogg or MP3"
+        ) from error
+    if not file.frames:
+        raise InputError(f"{path.name} is empty: it has a header but no samples")
+    if file.frames == _UNKNOWN_LENGTH:
+        raise InputError(f"{path.name} does not say how long it is: save it again from an audio editor")
+    return file
+
+
+def _read(file: sf.SoundFile, start: int, count: int) -> np.ndarray:
+    try:
+        if file.tell() != start:
+            file.seek(start)
+        return file.read(count, "float32", always_2d=True, fill_value=0)
+    except sf.LibsndfileError as error:
+        raise InputError(
+            f"{_name(file)} is damaged or cut short after {start / file.samplerate:.1f} s"
+        ) from error

@@ -1,0 +1,95 @@
+"""The options that subcommands share. They follow from `OPTIONS`, and count from 1."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from bssgui.arrays.geometry import Geometry
+from bssgui.separation.method import Event
+from bssgui.separation.settings import OPTIONS, Option, Settings
+
+HIGHEST_CHANNEL = 1024  # libsndfile's limit
+_METAVARS = {int: "N", float: "X", tuple: "LIST", Geometry: "NAME|FILE"}
+_NAMED_METAVARS = {"method": "NAME", "weight": "NAME", "direction": "DEG", "forget": "A", "states": "J"}
+
+
+def add_settings(parser: argparse.ArgumentParser, skip: Collection[str] = ()) -> None:
+    """Add an option for every field of `Settings` but those in `skip`."""
+    basics = parser.add_argument_group("separation")
+    additions = parser.add_argument_group("this project's additions (--published turns them all off)")
+    for name, option in OPTIONS.items():
+        if name not in skip:
+            group = additions if option.addition and option.kind is bool else basics
+            flag = (option.flag or name).replace("_", "-")
+            group.add_argument(f"--{flag}", dest=name, default=argparse.SUPPRESS, **_keywords(name, option))
+
+
+def settings_from(arguments: argparse.Namespace, base: Settings | None = None) -> Settings:
+    """`base`, or the defaults, changed by the options that were given."""
+    given = {name: value for name, value in vars(arguments).items() if name in OPTIONS}
+    if "array" in given:
+        from bssgui.arrays import load_geometry
+
+        given["array"] = load_geometry(given["array"])
+    return replace(base or Settings(), **given)
+
+
+def add_marks(parser: argparse.ArgumentParser) -> None:
+    """Add `--moved`; `arguments.moved` is then a list of `Event`, in the order typed."""
+    parser.add_argument(
+        "--moved",
+        action="append",
+        default=[],
+        type=_mark,
+        metavar="SECONDS:SOURCE",
+        help="press the Moved button of that source at that time; repeatable",
+    )
+
+
+def _keywords(name: str, option: Option) -> dict[str, Any]:
+    default = getattr(Settings, name)
+    text = option.help.replace("%", "%%")
+    if option.kind is bool:
+        if option.addition:
+            return {"action": argparse.BooleanOptionalAction, "help": text + " (on by default)" * default}
+        return {"action": "store_true", "help": text}
+    keywords = {"metavar": _NAMED_METAVARS.get(name) or _METAVARS.get(option.kind, "NAME"), "help": text}
+    if option.choices:
+        listed = ", ".join(choice + " (default)" * (choice == default) for choice in option.choices)
+        return {**keywords, "type": str.lower, "choices": option.choices, "help": f"{text}: {listed}"}
+    if name == "reference_mic":
+        return {**keywords, "type": _counted_from_one}
+    return {**keywords, "type": {tuple: _channels, Geometry: str}.get(option.kind, option.kind)}
+
+
+def _counted_from_one(text: str) -> int:
+    if not text.strip().isdecimal() or not 1 <= int(text) <= HIGHEST_CHANNEL:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to {HIGHEST_CHANNEL}")
+    return int(text) - 1
+
+
+def _channels(text: str) -> tuple[int, ...]:
+    """Such as "2-5" or "1,3,6-8". A falling range reverses the order."""
+    channels: list[int] = []
+    for part in re.split(r"[,;\s]+", re.sub(r"\s*[-–]\s*", "-", text).strip(",; ")):
+        start, dash, end = part.partition("-")
+        first, last = _counted_from_one(start), _counted_from_one(end if dash else start)
+        step = 1 if first <= last else -1
+        channels += range(first, last + step, step)
+    return tuple(channels)
+
+
+def _mark(text: str) -> Event:
+    try:
+        seconds, source = text.split(":")
+        event = Event(float(seconds), int(source) - 1)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not SECONDS:SOURCE, such as 30.5:2") from None
+    if not 0 <= event.time < math.inf or event.source < 0:
+        raise argparse.ArgumentTypeError(f"in {text!r}, seconds count from 0 and sources from 1")
+    return event
