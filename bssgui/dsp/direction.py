@@ -1,0 +1,88 @@
+"""Where talkers are, from the phases of their steering vectors."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bssgui.dsp.beampattern import plane_waves
+
+BAND = (300.0, 4000.0)  # Hz
+GROUP_HZ = 60.0  # neighbouring bins are averaged: the direct path adds up, echoes and bad bins do not
+STEP = 2.0  # degrees between the azimuths that are tried
+ELEVATIONS = (0.0, 30.0, 50.0)  # people stand above an array on a table
+FLAT = 0.02  # an array thinner than this share of its length is a line
+
+
+def estimate_azimuths(steering: np.ndarray, positions: ArrayLike, frequencies: ArrayLike) -> np.ndarray:
+    """(talkers, mics, bins) -> (talkers,) degrees in [0, 360), or NaN where the phases say nothing.
+
+    Each bin may have any scale and phase. A line array reports everyone on its `front` side.
+    """
+    points, frequencies = np.asarray(positions, float), np.asarray(frequencies, float)
+    first, last = np.searchsorted(frequencies, BAND)
+    size = int(np.clip(GROUP_HZ / (frequencies[1] - frequencies[0]), 1, max(1, last - first)))
+    band = slice(first, last - (last - first) % size)
+    phases = _relative_phases(steering[:, :, band])
+    groups = phases.reshape(*phases.shape[:2], -1, size).mean(3)
+    waves = _conjugate_waves(points.tobytes(), frequencies[band].reshape(-1, size).mean(1).tobytes())
+    match = np.abs(np.ascontiguousarray(groups.transpose(2, 0, 1)) @ waves)
+    scores = np.einsum("gtd,gtd->td", match, match).reshape(len(steering), -1, round(360 / STEP))
+    return fold(np.array([_peak(score) for score in scores]), points)
+
+
+def front(positions: ArrayLike) -> float | None:
+    """The azimuth that a line array faces: its side towards +y, or else +x. None if it is no line."""
+    points = np.asarray(positions, float)[:, :2]
+    (thin, long), axes = np.linalg.eigh(np.cov(points.T))
+    if thin > FLAT**2 * long:
+        return None
+    return round(float(np.degrees(np.arctan2(axes[1, 0], axes[0, 0]))), 6) % 180
+
+
+def fold(azimuths: ArrayLike, positions: ArrayLike) -> np.ndarray:
+    """`azimuths` as the array reports them: a line cannot tell its back from its front."""
+    angles, facing = np.asarray(azimuths, float), front(positions)
+    if facing is not None:
+        angles = np.where(np.abs(angle_between(angles, facing)) > 90, 2 * facing + 180 - angles, angles)
+    return np.round(angles, 6) % 360
+
+
+def angle_between(azimuth: ArrayLike, other: ArrayLike) -> np.ndarray:
+    """The shortest turn from `other` to `azimuth`, in [-180, 180) degrees."""
+    return (np.subtract(azimuth, other) + 180) % 360 - 180
+
+
+def _relative_phases(steering: np.ndarray) -> np.ndarray:
+    """Unit phasors against a microphone that hears the talker; zero where there is no phase."""
+    with np.errstate(all="ignore"):
+        phases = (steering * (1 / np.abs(steering))).astype(np.complex64)
+    usable = np.isfinite(phases)
+    phases[~usable] = 0
+    reference = phases[np.arange(len(phases)), usable.sum(2).argmax(1)]
+    return phases * reference[:, None].conj()
+
+
+@lru_cache(maxsize=4)
+def _conjugate_waves(positions: bytes, frequencies: bytes) -> np.ndarray:
+    """(groups, mics, elevations * azimuths). The arrays come as bytes, to be the cache's key."""
+    points = np.frombuffer(positions).reshape(-1, 3)
+    elevations = set(ELEVATIONS if front(points) is None else [0.0])
+    if np.ptp(points[:, 2]) > FLAT * np.ptp(points):  # it can tell above from below
+        elevations = {sign * tilt for tilt in (15.0, *ELEVATIONS) for sign in (1, -1)}
+    azimuths = np.arange(0, 360, STEP)
+    waves = [plane_waves(points, np.frombuffer(frequencies), azimuths, tilt) for tilt in sorted(elevations)]
+    return np.ascontiguousarray(np.concatenate(waves).conj().T)
+
+
+def _peak(scores: np.ndarray) -> float:
+    """The azimuth of the highest of (elevations, azimuths), refined by a parabola."""
+    row = scores[scores.max(1).argmax()]
+    if np.ptp(row) <= 1e-4 * row.max():
+        return np.nan
+    best = int(row.argmax())
+    before, top, after = map(float, row.take([best - 1, best, best + 1], mode="wrap"))
+    bend = before - 2 * top + after
+    return STEP * (best + (0.5 * (before - after) / bend if bend else 0))
