@@ -53,7 +53,7 @@ class Separator:
             self._synthesiser.pull(outputs, start, taken)
             start += taken
             self.position += taken
-            if self._analyser.full:
+            if not self._analyser.missing:
                 self._synthesiser.add(self._method.process(self._analyser.spectrum(), self.adapt))
                 self._follow_detection()
         return outputs

@@ -1,0 +1,106 @@
+"""Small matrix sums for kernels, on one tile of bins (see `lanes`).
+
+A Hermitian matrix of size M is stored as its lower triangle, row after row: M (M + 1) / 2 entries.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from bssgui.dsp.jit import subroutine
+from bssgui.dsp.lanes import as_complex, conj, maximum, power, spread, sqrt
+
+Lanes = Any  # a real or complex number in each lane
+TINY = 1e-30
+
+
+def triangle(size: int) -> int:
+    """The number of entries in a stored Hermitian matrix."""
+    return size * (size + 1) // 2
+
+
+def diagonal(size: int) -> list[int]:
+    """Where its diagonal is stored."""
+    return [triangle(row + 1) - 1 for row in range(size)]
+
+
+@subroutine
+def dot(a: np.ndarray, b: np.ndarray) -> Lanes:
+    """The sum of a * b, with no conjugate."""
+    total = a[0] * b[0]
+    for m in range(1, len(a)):
+        total += a[m] * b[m]
+    return total
+
+
+@subroutine
+def add_outer(V: np.ndarray, decay: Lanes, weight: Lanes, x: np.ndarray) -> None:
+    """V ← decay V + weight x xᴴ."""
+    entry = 0
+    for i in range(len(x)):
+        weighted = weight * x[i]
+        for j in range(i + 1):
+            V[entry] = decay * V[entry] + weighted * conj(x[j])
+            entry += 1
+
+
+@subroutine
+def times_conjugate(V: np.ndarray, row: np.ndarray, product: np.ndarray) -> None:
+    """product ← V rowᴴ, so that `dot(row, product)` is the power of the filter `row`."""
+    entry = 0
+    for i in range(len(row)):
+        total, own = as_complex(0.0), conj(row[i])
+        for j in range(i):
+            total += V[entry] * conj(row[j])
+            product[j] += conj(V[entry]) * own
+            entry += 1
+        product[i] = total + V[entry].real * own
+        entry += 1
+
+
+@subroutine
+def trace(V: np.ndarray, size: int) -> Lanes:
+    total = spread(0.0)
+    for i in range(size):
+        total += V[i * (i + 3) // 2].real
+    return total
+
+
+@subroutine
+def cholesky(V: np.ndarray, size: int, loading: Lanes, L: np.ndarray) -> None:
+    """L Lᴴ = V + loading I. The diagonal of L holds its reciprocals.
+
+    No pivot is let below the loading, where only rounding can take it.
+    """
+    for i in range(size):
+        row = i * (i + 1) // 2
+        pivot = V[row + i].real + loading
+        for j in range(i):
+            above = j * (j + 1) // 2
+            total = V[row + j]
+            for m in range(j):
+                total -= L[row + m] * conj(L[above + m])
+            L[row + j] = total * L[above + j].real
+            pivot -= power(L[row + j])
+        L[row + i] = as_complex(1.0 / sqrt(maximum(pivot, loading + TINY)))
+
+
+@subroutine
+def solve(L: np.ndarray, b: np.ndarray) -> Lanes:
+    """b ← V⁻¹ b, given `cholesky` of V. Returns bᴴ V⁻¹ b for the b that came in."""
+    norm = spread(0.0)
+    for i in range(len(b)):
+        row, total = i * (i + 1) // 2, b[i]
+        for j in range(i):
+            total -= L[row + j] * b[j]
+        b[i] = total * L[row + i].real
+        norm += power(b[i])
+    for i in range(len(b) - 1, -1, -1):
+        row = i * (i + 1) // 2
+        solved = b[i] * L[row + i].real
+        b[i] = solved
+        for j in range(i):
+            b[j] -= conj(L[row + j]) * solved
+    return norm

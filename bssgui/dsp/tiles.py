@@ -1,0 +1,73 @@
+"""Move spectra between numpy's layout, with bins last, and the kernels' tiles (see `lanes`)."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bssgui.dsp.jit import kernel
+from bssgui.dsp.lanes import LANES
+
+
+def count(bins: int) -> int:
+    return -(-bins // LANES)
+
+
+def real_zeros(*shape: int) -> np.ndarray:
+    return np.zeros((*shape, LANES), np.float32)
+
+
+def complex_zeros(*shape: int) -> np.ndarray:
+    return real_zeros(*shape, 2)
+
+
+def identity(tiles: int, size: int) -> np.ndarray:
+    """(tiles, size, size) complex."""
+    matrices = complex_zeros(tiles, size, size)
+    matrices[:, range(size), range(size), 0] = 1
+    return matrices
+
+
+def tiled(spectra: np.ndarray) -> np.ndarray:
+    """(..., bins) complex -> (tiles, ...). The last bin fills the lanes that are left over."""
+    *shape, bins = spectra.shape
+    tiles = np.empty((count(bins), *shape, 2, LANES), np.float32)
+    _pack(np.ascontiguousarray(spectra, np.complex64).reshape(-1, bins), tiles.reshape(-1))
+    return tiles
+
+
+def untiled(tiles: np.ndarray, bins: int) -> np.ndarray:
+    """(tiles, ...) complex -> (..., bins) complex64."""
+    spectra = np.empty((*tiles.shape[1:-2], bins), np.complex64)
+    _unpack(tiles.reshape(-1), spectra.reshape(-1, bins))
+    return spectra
+
+
+def real_tiled(values: np.ndarray) -> np.ndarray:
+    """(..., tiles * LANES) real -> (tiles, ...)."""
+    return np.ascontiguousarray(np.moveaxis(values.reshape(*values.shape[:-1], -1, LANES), -2, 0), np.float32)
+
+
+def real_untiled(tiles: np.ndarray) -> np.ndarray:
+    """(tiles, ...) real -> (..., tiles * LANES)."""
+    return np.moveaxis(tiles, 0, -2).reshape(*tiles.shape[1:-1], -1)
+
+
+@kernel
+def _pack(spectra: np.ndarray, flat: np.ndarray) -> None:
+    rows, bins = spectra.shape
+    for row in range(rows):
+        for first in range(0, bins, LANES):
+            start = 2 * (first * rows + row * LANES)
+            for lane in range(LANES):
+                value = spectra[row, np.uint64(min(first + lane, bins - 1))]
+                flat[np.uint64(start + lane)] = value.real
+                flat[np.uint64(start + LANES + lane)] = value.imag
+
+
+@kernel
+def _unpack(flat: np.ndarray, spectra: np.ndarray) -> None:
+    rows, bins = spectra.shape
+    for row in range(rows):
+        for index in range(bins):
+            start = 2 * LANES * (index // LANES * rows + row) + index % LANES
+            spectra[row, index] = complex(flat[np.uint64(start)], flat[np.uint64(start + LANES)])

@@ -1,0 +1,1 @@
+"""Extraction of one moving talker with a constant separating vector."""

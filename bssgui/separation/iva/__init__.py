@@ -1,0 +1,1 @@
+"""Online independent vector analysis: one output per talker."""
