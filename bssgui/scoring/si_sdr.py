@@ -1,0 +1,110 @@
+"""Scale-invariant SDR (Le Roux et al., ICASSP 2019), of whole signals and over time."""
+
+from __future__ import annotations
+
+import numpy as np
+
+STEPS_PER_SECOND = 4
+LIMIT_DB = 100  # scores are held within ± this, so that a perfect copy is a number too
+SILENT_DB = -30  # below a talker's own mean level, nothing of them is there to score
+
+
+def si_sdr(reference: np.ndarray, estimate: np.ndarray) -> np.ndarray:
+    """In dB along the last axis; the others broadcast."""
+    reference, estimate = np.asarray(reference, float), np.asarray(estimate, float)
+    return _from_sums(
+        np.vecdot(reference, reference), np.vecdot(estimate, estimate), np.vecdot(reference, estimate)
+    )
+
+
+def share_to_db(share: np.ndarray) -> np.ndarray:
+    """The ratio of a share of some energy to the rest of it."""
+    least = 10 ** (-LIMIT_DB / 10)
+    share = np.clip(share, least, 1 - least)
+    return 10 * np.log10(share / (1 - share))
+
+
+def finite(block: np.ndarray) -> np.ndarray:
+    """`block` in double precision, with a NaN or infinite sample read as zero."""
+    return np.where(np.isfinite(block), block, np.float64(0))
+
+
+class Tally:
+    """Sums of products per quarter second, from which the SI-SDR of any stretch follows.
+
+    Times are in seconds and are rounded to those steps; an `end` of None is the end of what was added.
+    """
+
+    def __init__(self, rate: int) -> None:
+        self.rate = rate
+        self.samples = 0
+        self.talkers = self.outputs = 0
+        self._sums = np.zeros((0, 0, 0))  # (steps, signals, signals): references, outputs, then the mixture
+
+    @property
+    def seconds(self) -> float:
+        return self.samples / self.rate
+
+    def add(self, references: np.ndarray, outputs: np.ndarray, mixture: np.ndarray) -> None:
+        """Append aligned blocks: (samples, talkers), (samples, outputs) and (samples,)."""
+        signals = finite(np.column_stack([references, outputs, mixture]))
+        self.talkers, self.outputs = references.shape[1], outputs.shape[1]
+        while len(signals):
+            step = self.samples * STEPS_PER_SECOND // self.rate
+            if step >= len(self._sums):
+                self._grow(2 * step + 64, signals.shape[1])
+            part, signals = np.split(signals, [self._first_sample(step + 1) - self.samples])
+            self._sums[step] += part.T @ part
+            self.samples += len(part)
+
+    def match(self, start: float = 0, end: float | None = None) -> np.ndarray:
+        """(talkers,) the output that carries each talker, or -1 where there are too few outputs."""
+        from scipy.optimize import linear_sum_assignment
+
+        talkers, outputs = linear_sum_assignment(self.pairwise(start, end)[:, :-1], maximize=True)
+        order = np.full(self.talkers, -1)
+        order[talkers] = outputs
+        return order
+
+    def pairwise(self, start: float = 0, end: float | None = None) -> np.ndarray:
+        """(talkers, outputs + 1) SI-SDR of every output, and last of the mixture, as every talker."""
+        return self._pairwise(self._sums[self._step(start) : self._step(end)].sum(0))
+
+    def improvement(self, start: float, end: float | None, order: np.ndarray) -> np.ndarray:
+        """(talkers,) SI-SDR of the outputs in `order` less the mixture's; NaN if silent or unmatched."""
+        return self.stretches(np.array([start]), np.array([self.seconds if end is None else end]), order)[1][0]
+
+    def stretches(self, starts: np.ndarray, ends: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """SI-SDR and its improvement, each (stretches, talkers); NaN if silent or unmatched."""
+        spans = [(self._step(start), self._step(end)) for start, end in zip(starts, ends, strict=True)]
+        sums = np.zeros((len(spans), *self._sums.shape[1:]))
+        for total, (first, last) in zip(sums, spans, strict=True):
+            self._sums[first:last].sum(0, out=total)
+        scores, talkers = self._pairwise(sums), np.arange(self.talkers)
+        lengths = np.array([last - first for first, last in spans])
+        level = self._sums[: self._step(None), talkers, talkers].mean(0)
+        heard = sums[:, talkers, talkers] > np.outer(lengths, level) * 10 ** (SILENT_DB / 10)
+        matched = np.where(heard & (order >= 0), scores[:, talkers, order], np.nan)
+        return matched, matched - scores[..., -1]
+
+    def _pairwise(self, sums: np.ndarray) -> np.ndarray:
+        energy, count = sums.diagonal(axis1=-2, axis2=-1), self.talkers
+        return _from_sums(energy[..., :count, None], energy[..., None, count:], sums[..., :count, count:])
+
+    def _step(self, time: float | None) -> int:
+        if time is None or time >= self.seconds:
+            return -(-self.samples * STEPS_PER_SECOND // self.rate)
+        return max(0, round(time * STEPS_PER_SECOND))
+
+    def _first_sample(self, step: int) -> int:
+        return -(-step * self.rate // STEPS_PER_SECOND)
+
+    def _grow(self, steps: int, signals: int) -> None:
+        sums = np.zeros((steps, signals, signals))
+        if len(self._sums):
+            sums[: len(self._sums)] = self._sums
+        self._sums = sums
+
+
+def _from_sums(reference: np.ndarray, estimate: np.ndarray, product: np.ndarray) -> np.ndarray:
+    return share_to_db(product**2 / np.maximum(reference * estimate, np.finfo(float).tiny))
