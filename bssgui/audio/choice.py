@@ -1,0 +1,29 @@
+"""Sound devices as plain values, which can be shown and remembered without loading PortAudio."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Device:
+    """Known by name and host API, because PortAudio's numbers shift when something is plugged in."""
+
+    name: str
+    host: str
+    inputs: int
+    outputs: int
+    rate: int
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.host})"
+
+
+@dataclass(frozen=True)
+class Microphone:
+    """What to capture. None means the device's own."""
+
+    device: str  # a name, or a part of one that fits only one device
+    host: str | None = None
+    inputs: int | None = None
+    rate: int | None = None

@@ -1,0 +1,147 @@
+"""The handle on an engine, which runs in a process of its own so that drawing never delays sound."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from queue import Empty, SimpleQueue
+from typing import Any, Self
+
+from bssgui.engine import commands
+from bssgui.engine.commands import Command
+from bssgui.engine.snapshot import Notice, Snapshot
+
+EXIT_SECONDS = 5.0  # for a take to be finished, before the process is killed
+NEXT = "next"  # asks for one more snapshot
+_OPENINGS = (commands.OpenFiles, commands.OpenScene, commands.OpenMicrophone)
+_PREFERENCES = (commands.ChooseSpeaker, commands.SetGain, commands.Loop)
+
+
+class Engine:
+    """Commands go in and snapshots come out. Only `close` and `reconnect` ever wait.
+
+    The engine makes a snapshot only once the last has been taken, and only if something changed.
+    `wake` is called, from another thread, when one is ready.
+    """
+
+    def __init__(self, wake: Callable[[], None] = lambda: None) -> None:
+        self.snapshot = Snapshot()  # the newest that `poll` returned
+        self._wake = wake
+        self._opening: commands.OpenFiles | commands.OpenScene | commands.OpenMicrophone | None = None
+        self._preferences: dict[type, Command] = {}
+        self._start()
+
+    def send(self, command: Command) -> None:
+        if isinstance(command, _OPENINGS):
+            self._opening = command
+        elif isinstance(command, commands.Close):
+            self._opening = None
+        elif isinstance(command, _PREFERENCES):
+            self._preferences[type(command)] = command
+        self._sent += 1
+        self._outbox.put(command)
+
+    def poll(self, timeout: float = 0.0) -> Snapshot | None:
+        """The next snapshot, or None if nothing has changed."""
+        try:
+            changes = self._inbox.get(timeout=timeout)
+        except Empty:
+            return None
+        self._outbox.put(NEXT)
+        self.snapshot = replace(self.snapshot, **{"columns": None, "notices": (), **changes})
+        return self.snapshot
+
+    @property
+    def settled(self) -> bool:
+        """Whether the newest snapshot follows every command sent. Until then it may show old values."""
+        return self.snapshot.obeyed == self._sent
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def reconnect(self) -> None:
+        """Start afresh, which is the only way out of a hung sound driver, and open the same input."""
+        last, opening = self.snapshot, self._opening
+        self.close()
+        self.snapshot = Snapshot()
+        self._start()
+        for preference in list(self._preferences.values()):
+            self.send(preference)
+        if opening is None:
+            return
+        if last.stream and last.stream.setup:
+            opening = replace(opening, settings=last.stream.setup.settings)
+        if isinstance(opening, commands.OpenScene) and last.stream and last.stream.scene:
+            opening = replace(opening, scene=last.stream.scene)
+        if isinstance(opening, commands.OpenMicrophone):
+            self.send(opening)
+        else:
+            self.send(replace(opening, cues=last.cues))
+            self.send(commands.Seek(last.position))
+
+    def close(self) -> None:
+        """Finish any take and end the process. It also ends by itself if this one dies."""
+        self._closing = True
+        self._outbox.put(None)
+        try:
+            self._process.wait(EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        for thread in self._threads:
+            thread.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _start(self) -> None:
+        self._sent = 0
+        self._closing = False
+        self._outbox: SimpleQueue[Command | str | None] = SimpleQueue()
+        self._inbox: SimpleQueue[dict[str, Any]] = SimpleQueue()
+        # Pipes rather than multiprocessing: they leave nothing behind, and their closing tells of a death.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "bssgui.engine.process"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={
+                **os.environ,
+                "PYTHONPATH": os.pathsep.join(sys.path),
+                "OMP_NUM_THREADS": "1",
+                "OPENBLAS_NUM_THREADS": "1",
+            },
+        )
+        self._threads = [threading.Thread(target=job, daemon=True) for job in (self._write, self._read)]
+        for thread in self._threads:
+            thread.start()
+        self._outbox.put(NEXT)
+
+    def _write(self) -> None:
+        assert self._process.stdin
+        with suppress(OSError), self._process.stdin as pipe:
+            for message in iter(self._outbox.get, None):
+                pipe.write(pickle.dumps(message))
+                pipe.flush()
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        with suppress(EOFError, pickle.UnpicklingError), self._process.stdout as pipe:
+            while True:
+                self._deliver(pickle.load(pipe))
+        notice = Notice("The audio engine stopped. Whatever was recorded so far is safe.", reconnect=True)
+        self._deliver({"notices": (notice,), "playing": False, "task": None, "take": None})
+
+    def _deliver(self, changes: dict[str, Any]) -> None:
+        if not self._closing:
+            self._inbox.put(changes)
+            self._wake()

@@ -1,0 +1,178 @@
+"""What the engine can be told. Times are in seconds from the input's start; sources count from 0.
+
+A command that cannot be obeyed changes nothing, and comes back as a `Notice`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bssgui.audio.choice import Device, Microphone
+from bssgui.engine.cues import Cues
+from bssgui.separation.method import Event
+from bssgui.separation.settings import Settings
+
+if TYPE_CHECKING:
+    from bssgui.scenes.scene import Scene
+
+
+class Command:
+    """Anything that `Engine.send` takes."""
+
+
+@dataclass(frozen=True)
+class OpenFiles(Command):
+    """One multichannel file or one mono file per microphone, paused at the start.
+
+    A take's folder, or its run.json, brings its own settings and cues.
+    """
+
+    paths: tuple[Path, ...]
+    settings: Settings
+    cues: Cues = field(default_factory=Cues)
+
+
+@dataclass(frozen=True)
+class OpenScene(Command):
+    """A virtual room. It plays, seeks and takes marks like a file, and is scored."""
+
+    scene: Scene
+    settings: Settings
+    cues: Cues = field(default_factory=Cues)
+
+
+@dataclass(frozen=True)
+class EditScene(Command):
+    """Swap in a scene that sounds the same before `since`. It may be sent on every mouse move."""
+
+    scene: Scene
+    since: float = 0.0
+
+
+@dataclass(frozen=True)
+class OpenMicrophone(Command):
+    """Capture and separate, muted. Without settings, only meter the raw channels."""
+
+    microphone: Microphone
+    settings: Settings | None
+
+
+@dataclass(frozen=True)
+class Close(Command):
+    """Finish any take, and let go of the input."""
+
+
+@dataclass(frozen=True)
+class Configure(Command):
+    """Change method or settings. The old ones play on until `Stream.setup` shows the new."""
+
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Play(Command):
+    """Play or pause. At the end, playing starts from the beginning."""
+
+    playing: bool = True
+
+
+@dataclass(frozen=True)
+class Seek(Command):
+    time: float
+
+
+@dataclass(frozen=True)
+class Loop(Command):
+    looping: bool
+
+
+@dataclass(frozen=True)
+class Listen(Command):
+    source: int | None  # None is the mixture
+
+
+@dataclass(frozen=True)
+class Mute(Command):
+    muted: bool
+
+
+@dataclass(frozen=True)
+class SetGain(Command):
+    decibels: float
+
+
+@dataclass(frozen=True)
+class ChooseSpeaker(Command):
+    device: Device | None  # None is the system's default
+
+
+@dataclass(frozen=True)
+class Mark(Command):
+    """The Moved button."""
+
+    source: int
+    time: float | None = None  # None is now
+
+
+@dataclass(frozen=True)
+class MoveMark(Command):
+    """Not for live input. A detector's mark becomes the user's."""
+
+    mark: Event
+    time: float
+
+
+@dataclass(frozen=True)
+class RemoveMark(Command):
+    """Not for live input."""
+
+    mark: Event
+
+
+@dataclass(frozen=True)
+class Aim(Command):
+    """From now on, extract whoever is at `azimuth` degrees. None lets the method choose."""
+
+    azimuth: float | None
+
+
+@dataclass(frozen=True)
+class Export(Command):
+    """Write the whole file's or scene's outputs, as `bssgui separate` does."""
+
+    folder: Path
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class Record(Command):
+    """Start a take of the live input."""
+
+    folder: Path
+    seconds: float | None = None
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class StopRecording(Command):
+    pass
+
+
+@dataclass(frozen=True)
+class KeepLast(Command):
+    """Save the last 30 s of the live input and of what it was separated into."""
+
+    folder: Path
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class Cancel(Command):
+    """Give up the work that `Snapshot.task` shows."""
+
+
+@dataclass(frozen=True)
+class ListDevices(Command):
+    """Fill `Snapshot.devices`. New devices are found only while none is open."""
