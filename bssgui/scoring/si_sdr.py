@@ -72,9 +72,13 @@ class Tally:
 
     def improvement(self, start: float, end: float | None, order: np.ndarray) -> np.ndarray:
         """(talkers,) SI-SDR of the outputs in `order` less the mixture's; NaN if silent or unmatched."""
-        return self.stretches(np.array([start]), np.array([self.seconds if end is None else end]), order)[1][0]
+        return self.stretches(np.array([start]), np.array([self.seconds if end is None else end]), order)[1][
+            0
+        ]
 
-    def stretches(self, starts: np.ndarray, ends: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def stretches(
+        self, starts: np.ndarray, ends: np.ndarray, order: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """SI-SDR and its improvement, each (stretches, talkers); NaN if silent or unmatched."""
         spans = [(self._step(start), self._step(end)) for start, end in zip(starts, ends, strict=True)]
         sums = np.zeros((len(spans), *self._sums.shape[1:]))

@@ -1,0 +1,91 @@
+"""BSS-eval SDR and SIR (Vincent et al., 2006) over a whole file, solved by fast_bss_eval.
+
+The library's own entry point transforms whole signals at once, which takes over a gigabyte a minute.
+The measures depend only on correlations at short lags, so those are summed here block by block and
+handed to its solvers. The tests hold the result to `fast_bss_eval.bss_eval_sources`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bssgui.scoring.si_sdr import finite, share_to_db
+
+TAPS = 512  # a fixed filter this long on the reference is not counted as distortion
+FFT = 8192
+ITERATIONS = 150
+SCALE = 1e6  # the solvers stop improving at a fixed residual, so they are given large numbers
+UNEXPLAINED = 0.1  # of the mixture's energy; above this, what no reference explains is an interferer too
+
+
+class BssEval:
+    """Fed like a `Tally`."""
+
+    def __init__(self, talkers: int, outputs: int) -> None:
+        self._talkers = talkers
+        signals = talkers + 1 + outputs  # the references, the mixture, then the outputs
+        self._pending = np.zeros(
+            (TAPS, signals)
+        )  # the last TAPS samples that were summed, then those not yet
+        self._spectra = np.zeros((FFT // 2 + 1, talkers + 1, signals), complex)
+        self._energy = np.zeros(signals)
+
+    def add(self, references: np.ndarray, outputs: np.ndarray, mixture: np.ndarray) -> None:
+        """Append aligned blocks: (samples, talkers), (samples, outputs) and (samples,)."""
+        signals = finite(np.column_stack([references, mixture, outputs]))
+        self._energy += np.einsum("ns,ns->s", signals, signals)
+        self._pending = np.concatenate([self._pending, signals])
+        while len(self._pending) >= FFT:
+            self._spectra += self._cross_spectra(self._pending[:FFT])
+            self._pending = self._pending[FFT - TAPS :]
+
+    def improvements(self, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """iSDR and iSIR in dB, each (talkers,): the scores of the outputs in `order` less the mixture's.
+
+        NaN for a talker with no output, and for iSIR where nothing interferes.
+        """
+        from fast_bss_eval.numpy.cgd import block_toeplitz_conjugate_gradient, toeplitz_conjugate_gradient
+
+        lags = self._correlations()
+        talkers = np.arange(self._talkers)
+        scored = np.concatenate(
+            [[self._talkers], self._talkers + 1 + np.maximum(order, 0)]
+        )  # the mixture first
+
+        cross = lags[:TAPS, talkers][..., scored].swapaxes(0, 1)  # (talkers, taps, scored)
+        target = _projected(toeplitz_conjugate_gradient, lags[:TAPS, talkers, talkers].T, cross)
+
+        sources = self._talkers + self._has_remainder(lags[0])
+        among = lags[:, :sources, :sources]
+        both_ways = np.concatenate([among[:TAPS].swapaxes(1, 2), among[:0:-1]])
+        cross = lags[:TAPS, :sources][..., scored].reshape(TAPS * sources, -1)
+        explained = _projected(block_toeplitz_conjugate_gradient, both_ways, cross)
+
+        sdr, sir = (
+            np.where(order >= 0, ratio[talkers, talkers + 1] - ratio[:, 0], np.nan)
+            for ratio in (share_to_db(target), share_to_db(target / explained))
+        )
+        return sdr, sir if sources > 1 else np.full_like(sir, np.nan)
+
+    def _cross_spectra(self, block: np.ndarray) -> np.ndarray:
+        earlier = np.fft.rfft(block[:, : self._talkers + 1], FFT, axis=0)
+        later = np.fft.rfft(np.pad(block[TAPS:], ((TAPS, 0), (0, 0))), FFT, axis=0)
+        return earlier.conj()[:, :, None] * later[:, None, :]
+
+    def _correlations(self) -> np.ndarray:
+        """(TAPS + 1, talkers + 1, signals): the normalised sum of a[n] * b[n + lag]."""
+        lags = np.fft.irfft(self._spectra + self._cross_spectra(self._pending), axis=0)[: TAPS + 1]
+        norms = np.sqrt(np.maximum(self._energy, 1e-100))
+        return lags / np.outer(norms[: self._talkers + 1], norms)
+
+    def _has_remainder(self, products: np.ndarray) -> bool:
+        count = self._talkers
+        gains = np.linalg.lstsq(products[:count, :count], products[:count, count])[0]
+        return bool(1 - gains @ products[:count, count] > UNEXPLAINED)
+
+
+def _projected(solve: Callable[..., np.ndarray], among: np.ndarray, cross: np.ndarray) -> np.ndarray:
+    """The share of each signal's energy that filtered references account for."""
+    return np.vecdot(cross, solve(among, cross * SCALE, n_iter=ITERATIONS), axis=-2) / SCALE
