@@ -1,0 +1,1 @@
+"""Fast plots that follow the theme and can be saved as figures."""

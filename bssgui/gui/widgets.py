@@ -1,0 +1,88 @@
+"""Small builders for the controls that every panel uses: described, and safe for users' text."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QBoxLayout, QFrame, QLabel, QLayout, QPushButton, QToolButton, QWidget
+
+from bssgui.gui import icons, theme
+
+AnyWidget = TypeVar("AnyWidget", bound=QWidget)
+Item = QWidget | QLayout | int | None  # in a row or column, a number is a gap and None stretches
+
+
+def tooltip(text: str) -> str:
+    """`text` as a tooltip that wraps, and is never read as markup."""
+    return f"<p>{html.escape(text)}</p>"
+
+
+def mnemonic_free(text: str) -> str:
+    """`text` for a button or a menu, where a lone & would vanish."""
+    return text.replace("&", "&&")
+
+
+def describe(widget: AnyWidget, name: str, tip: str) -> AnyWidget:
+    """Name `widget` for screen readers, and explain it to everyone."""
+    widget.setAccessibleName(name)
+    widget.setAccessibleDescription(tip)
+    widget.setToolTip(tooltip(tip))
+    return widget
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """A plain-text label. Roles: title, heading, strong, muted, caption, warning, danger."""
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setWordWrap(wrap)
+    theme.set_role(made, role)
+    return made
+
+
+def button(text: str, tip: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
+    """Roles: primary, link."""
+    made = describe(QPushButton(mnemonic_free(text)), text, tip)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.clicked.connect(lambda: clicked())
+    theme.set_role(made, role)
+    return made
+
+
+def icon_button(icon: str, name: str, tip: str, clicked: Callable[[], object]) -> QToolButton:
+    made = describe(QToolButton(), name, tip)
+    icons.assign(made, icon, "muted")
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def card(layout: QLayout) -> QFrame:
+    """A panel with a border, around `layout`."""
+    frame = QFrame()
+    theme.set_role(frame, "card")
+    frame.setLayout(layout)
+    return frame
+
+
+def row(*items: Item, spacing: int = 8, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QBoxLayout:
+    layout = QBoxLayout(QBoxLayout.Direction.LeftToRight)
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(*margins)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, int):
+            layout.addSpacing(item)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def column(*items: Item, spacing: int = 8, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QBoxLayout:
+    layout = row(*items, spacing=spacing, margins=margins)
+    layout.setDirection(QBoxLayout.Direction.TopToBottom)
+    return layout
