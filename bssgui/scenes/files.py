@@ -1,0 +1,107 @@
+"""Scene files: versioned JSON. The demos are such files."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from bssgui.arrays import Geometry, load_geometry
+from bssgui.errors import InputError
+from bssgui.scenes.scene import NOISES, VOICES, Scene, Source
+
+VERSION = 1
+SUFFIX = ".json"
+LARGEST_FILE = 32 * 1024**2  # bytes
+DEMOS = {path.stem: path for path in sorted(Path(__file__).with_name("demos").glob(f"*{SUFFIX}"))}
+
+
+def load_scene(name_or_path: str | Path) -> Scene:
+    """A demo by name, or a scene file."""
+    path = isinstance(name_or_path, str) and DEMOS.get(name_or_path.lower())
+    path = path or Path(name_or_path).expanduser()
+    if not path.is_file():
+        raise InputError(f"the scene {str(name_or_path)!r} is neither a file nor a demo ({', '.join(DEMOS)})")
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise InputError(f"it is larger than the limit of {LARGEST_FILE >> 20} MB")
+        return scene_from_json(json.loads(path.read_bytes()), path.parent)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path.name} is not a scene file, which is JSON: {error}") from error
+    except OSError as error:
+        raise InputError(f"{path.name}: {error.strerror}") from error
+
+
+def save_scene(scene: Scene, path: str | Path) -> None:
+    """Replace `path` in one step, so that a failure leaves what was there."""
+    path = Path(path)
+    text = json.dumps(scene_to_json(scene, path.parent), indent=2, ensure_ascii=False)
+    text = re.sub(r"\[\n[-+\d.e,\s]+\]", lambda numbers: json.dumps(json.loads(numbers[0])), text)
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        draft.write_text(text + "\n", encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def scene_to_json(scene: Scene, folder: str | Path) -> dict[str, Any]:
+    """Voice files within `folder` are named from it, so that they can move together."""
+    record = {"version": VERSION} | asdict(scene)
+    del record["array"]["channels"]
+    for group in ("talkers", "noises"):
+        record[group] = [one | {"voice": _relative(one["voice"], Path(folder))} for one in record.pop(group)]
+    return record
+
+
+def scene_from_json(record: Any, folder: str | Path) -> Scene:
+    import msgspec
+
+    version = record.get("version") if isinstance(record, dict) else None
+    if not isinstance(version, int | float):
+        raise InputError(f'it is not a scene: a scene starts with "version": {VERSION}')
+    if version > VERSION:
+        raise InputError(f"it is a version {version} scene, from a newer bssgui: update to read it")
+    record = _known({name: value for name, value in record.items() if name != "version"}, Scene)
+    if isinstance(array := record.get("array"), str):
+        beside = Path(folder, array)
+        record["array"] = asdict(load_geometry(beside if beside.is_file() else array))
+    elif array:
+        record["array"] = _known(array, Geometry)
+    for group in ("talkers", "noises"):
+        if isinstance(record.get(group), list):
+            record[group] = [_source(one, Path(folder)) for one in record[group]]
+    try:
+        return msgspec.convert(record, Scene, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error).replace("`$.", "`")) from error
+
+
+def _known(record: Any, kind: type) -> dict[str, Any]:
+    """Refuse a misspelt key, which would otherwise leave its default in force."""
+    if not isinstance(record, dict):
+        raise InputError(f"a {kind.__name__.lower()} must be written as {{...}}, not {str(record)[:40]}")
+    names = [entry.name for entry in fields(kind)]
+    for name in record:
+        if name.lower() not in names:
+            raise InputError(f"a {kind.__name__.lower()} has no {name!r}, only {', '.join(names)}")
+    return {name.lower(): value for name, value in record.items() if value is not None}
+
+
+def _source(record: Any, folder: Path) -> dict[str, Any]:
+    source = _known(record, Source)
+    if isinstance(voice := source.get("voice"), str):
+        built_in = voice.strip().lower()
+        source["voice"] = built_in if built_in in VOICES | NOISES else str((folder / voice).absolute())
+    return source
+
+
+def _relative(voice: str, folder: Path) -> str:
+    if voice in VOICES | NOISES:
+        return voice
+    path, folder = Path(voice).absolute(), folder.absolute()
+    return f"./{path.relative_to(folder).as_posix()}" if path.is_relative_to(folder) else str(path)

@@ -1,0 +1,203 @@
+"""A simulated room: its size and echo, the array, and who is where at what time.
+
+Places are in metres from a corner of the floor.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from operator import itemgetter
+from typing import Literal
+
+from bssgui.arrays.geometry import Geometry, circle
+from bssgui.errors import InputError
+from bssgui.separation.methods import METHODS
+from bssgui.separation.settings import MAX_MICS, Settings
+
+VOICES = {"en": "English", "fr": "French", "it": "Italian", "ru": "Russian"}
+NOISES = {"rumble": "Rumble", "pink": "Pink noise", "white": "White noise"}
+LIMITS: dict[str, tuple[float, float, str]] = {
+    "seconds": (1, 3600, " s"),
+    "rate": (8000, 48000, " Hz"),
+    "rt60": (0.1, 1.0, " s"),
+    "room side": (2, 20, " m"),
+    "room height": (2, 8, " m"),
+    "microphones": (2, MAX_MICS, ""),
+    "talkers": (1, 8, ""),
+    "noises": (0, 8, ""),
+    "waypoints": (1, 250_000, ""),
+    "level_db": (-60, 20, " dB"),
+    "sensor_noise_db": (-120, 0, " dB"),
+    "offset": (0, 3600, " s"),
+    "seed": (0, 2**32 - 1, ""),
+}
+JUMP_SECONDS = 0.25  # a move that takes no longer is a jump
+PAUSE_SECONDS = 1.0  # a stop that takes no longer does not end a move
+
+Waypoint = tuple[float, float, float]  # seconds, x, y
+_time = itemgetter(0)
+
+
+@dataclass(frozen=True)
+class Move:
+    start: float
+    end: float
+    talker: int
+    kind: Literal["jump", "walk"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A talker or a noise. It goes straight from waypoint to waypoint; two at one time make a jump."""
+
+    voice: str  # one of VOICES or NOISES, or the path of an audio file
+    path: tuple[Waypoint, ...]
+    name: str = ""
+    height: float = 1.4
+    level_db: float = 0.0  # at mic 1, from its first place
+    offset: float = 0.0  # seconds into the voice at which it starts
+
+    def __post_init__(self) -> None:
+        check_limit("waypoints", len(self.path))
+        check_limit("level_db", self.level_db)
+        check_limit("offset", self.offset)
+        object.__setattr__(self, "voice", str(self.voice))
+        object.__setattr__(self, "path", tuple((float(t), float(x), float(y)) for t, x, y in self.path))
+        for earlier, later in pairwise([0.0, *map(_time, self.path)]):
+            if not earlier <= later < math.inf:
+                raise InputError(f"a path's times must rise from 0, but {later:g} follows {earlier:g}")
+
+    def place(self, time: float) -> tuple[float, float]:
+        index = bisect_right(self.path, time, key=_time)
+        if index in (0, len(self.path)):
+            return self.path[index and -1][1:]
+        (start, x0, y0), (end, x1, y1) = self.path[index - 1 : index + 1]
+        share = (time - start) / (end - start)
+        return x0 + share * (x1 - x0), y0 + share * (y1 - y0)
+
+    def diverted(self, start: float, end: float, x: float, y: float) -> Source:
+        """As it was up to `start` seconds, then at (x, y) from `end` on."""
+        kept = self.path[: bisect_left(self.path, start, key=_time)]
+        arriving = [point for point in self.path[len(kept) : len(kept) + 1] if _time(point) == start]
+        joint = dict.fromkeys([*arriving, (start, *self.place(start)), (end, x, y)])
+        return replace(self, path=(*kept, *joint))
+
+    def motions(self) -> list[tuple[float, float]]:
+        """When each of its moves starts and ends."""
+        spans: list[tuple[float, float]] = []
+        for (start, *here), (end, *there) in pairwise(self.path):
+            if here != there:
+                joined = spans and start - spans[-1][1] <= PAUSE_SECONDS
+                spans.append((spans.pop()[0] if joined else start, end))
+        return spans
+
+
+@dataclass(frozen=True)
+class Scene:
+    talkers: tuple[Source, ...]
+    noises: tuple[Source, ...] = ()
+    title: str = "Room"
+    seconds: float = 60.0
+    rate: int = 16000
+    room: tuple[float, float, float] = (6.0, 5.0, 2.8)
+    rt60: float = 0.3
+    array: Geometry = circle(4, 0.04)  # noqa: RUF009
+    array_at: tuple[float, float, float] = (3.2, 2.4, 1.2)  # where the array's centre is
+    sensor_noise_db: float = -45.0  # against a source whose level_db is 0
+    seed: int = 0  # of the noises
+    method: str = ""  # the one to open it with, if it has one
+
+    def __post_init__(self) -> None:
+        for name in ("talkers", "noises", "room", "array_at"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+        for name in ("seconds", "rate", "rt60", "sensor_noise_db", "seed"):
+            check_limit(name, getattr(self, name))
+        for name, count in (("talkers", self.talkers), ("noises", self.noises), ("microphones", self.array)):
+            check_limit(name, len(count))
+        for name, length in zip(("room side", "room side", "room height"), self.room, strict=True):
+            check_limit(name, length)
+        if self.method and self.method not in METHODS:
+            raise InputError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
+        # The scene's channels are its microphones, whatever a device would put around them.
+        object.__setattr__(self, "array", replace(self.array, channels=None))
+        self._check_inside("the array", self.microphones)
+        for name, source in zip(self.names, self.sources, strict=True):
+            self._check_inside(name, [(x, y, source.height) for _, x, y in source.path])
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """The talkers, then the noises."""
+        return self.talkers + self.noises
+
+    @property
+    def names(self) -> list[str]:
+        """Of `sources`."""
+        groups = (("Talker", self.talkers), ("Noise", self.noises))
+        return [
+            one.name or f"{kind} {number}" for kind, group in groups for number, one in enumerate(group, 1)
+        ]
+
+    @property
+    def microphones(self) -> list[tuple[float, float, float]]:
+        """Their places in the room."""
+        east, north, up = (at - centre for at, centre in zip(self.array_at, self.array.centre, strict=True))
+        return [(x + east, y + north, z + up) for x, y, z in self.array.points]
+
+    def azimuth(self, x: float, y: float) -> float:
+        """The direction of a place from the array, in degrees."""
+        return math.degrees(math.atan2(y - self.array_at[1], x - self.array_at[0])) % 360
+
+    def azimuths(self, time: float) -> list[float]:
+        """The talkers' true directions."""
+        return [self.azimuth(*talker.place(time)) for talker in self.talkers]
+
+    def moves(self) -> list[Move]:
+        """What the talkers do, in order of time."""
+        moves = [
+            Move(start, end, index, "jump" if end - start <= JUMP_SECONDS else "walk")
+            for index, talker in enumerate(self.talkers)
+            for start, end in talker.motions()
+            if start < self.seconds
+        ]
+        return sorted(moves, key=lambda move: move.start)
+
+    def settings(self, base: Settings | None = None) -> Settings:
+        """`base` with this scene's array, talkers and method; an extracting method aims at talker 1."""
+        base = base or Settings()
+        method = self.method or base.method
+        return replace(
+            base,
+            method=method,
+            array=self.array,
+            mics=None,
+            reference_mic=0,
+            sources=min(len(self.talkers), len(self.array)),
+            direction=float(round(self.azimuths(0)[0])) if "extract" in METHODS[method].traits else None,
+        )
+
+    def with_source(self, index: int, source: Source | None) -> Scene:
+        """With one of `sources` replaced, or with None removed."""
+        name, index = (
+            ("talkers", index) if index < len(self.talkers) else ("noises", index - len(self.talkers))
+        )
+        group = list(getattr(self, name))
+        group[index : index + 1] = [source] if source else []
+        return replace(self, **{name: tuple(group)})  # type: ignore[arg-type]
+
+    def _check_inside(self, name: str, places: list[tuple[float, float, float]]) -> None:
+        width, depth, height = self.room
+        for x, y, z in places:
+            if not (0 < x < width and 0 < y < depth and 0 < z < height):
+                raise InputError(
+                    f"{name} is outside the room: ({x:g}, {y:g}, {z:g}) is not within "
+                    f"{width:g} × {depth:g} × {height:g} m"
+                )
+
+
+def check_limit(name: str, value: float) -> None:
+    least, most, unit = LIMITS[name]
+    if not least <= value <= most:
+        raise InputError(f"{name} must be between {least} and {most}{unit}, not {value}")
