@@ -6,7 +6,7 @@ Places are in metres from a corner of the floor.
 from __future__ import annotations
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from operator import itemgetter
@@ -34,6 +34,7 @@ LIMITS: dict[str, tuple[float, float, str]] = {
     "offset": (0, 3600, " s"),
     "seed": (0, 2**32 - 1, ""),
 }
+STEP_SECONDS = 0.032  # how often a moving source's place is looked up
 JUMP_SECONDS = 0.25  # a move that takes no longer is a jump
 PAUSE_SECONDS = 1.0  # a stop that takes no longer does not end a move
 
@@ -78,12 +79,16 @@ class Source:
         share = (time - start) / (end - start)
         return x0 + share * (x1 - x0), y0 + share * (y1 - y0)
 
-    def diverted(self, start: float, end: float, x: float, y: float) -> Source:
-        """As it was up to `start` seconds, then at (x, y) from `end` on."""
-        kept = self.path[: bisect_left(self.path, start, key=_time)]
-        arriving = [point for point in self.path[len(kept) : len(kept) + 1] if _time(point) == start]
-        joint = dict.fromkeys([*arriving, (start, *self.place(start)), (end, x, y)])
-        return replace(self, path=(*kept, *joint))
+    def diverted(self, time: float, x: float, y: float) -> Source:
+        """Sounding as it did before `time`, then gliding to (x, y) for good, within two steps."""
+        if time <= 0:
+            return replace(self, path=((0, x, y),))
+        step = math.ceil(time / STEP_SECONDS)
+        start, end = round(step * STEP_SECONDS, 6), round((step + 1) * STEP_SECONDS, 6)
+        kept = self.path[: bisect_right(self.path, start, key=_time)]
+        if not kept or _time(kept[-1]) < start:
+            kept += ((start, *self.place(start)),)
+        return replace(self, path=(*kept, (end, x, y)))
 
     def motions(self) -> list[tuple[float, float]]:
         """When each of its moves starts and ends."""
