@@ -71,7 +71,7 @@ class Variant:
 
 
 def check_variants(variants: Sequence[Variant]) -> None:
-    if not 1 <= len(variants) <= MOST_VARIANTS:
+    if len(variants) > MOST_VARIANTS:
         raise InputError(f"up to {MOST_VARIANTS} methods can be compared at once, not {len(variants)}")
     for index, variant in enumerate(variants):
         if variant in variants[:index]:
