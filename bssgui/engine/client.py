@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import os
-import pickle
-import subprocess
-import sys
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import Any, Self
 
 from bssgui.engine import commands
+from bssgui.engine.child import Child
 from bssgui.engine.commands import Command
 from bssgui.engine.snapshot import Notice, Snapshot
 
-EXIT_SECONDS = 5.0  # for a take to be finished, before the process is killed
 NEXT = "next"  # asks for one more snapshot
 _OPENINGS = (commands.OpenFiles, commands.OpenScene, commands.OpenMicrophone)
 _PREFERENCES = (commands.ChooseSpeaker, commands.SetGain, commands.Loop)
@@ -45,7 +39,7 @@ class Engine:
         elif isinstance(command, _PREFERENCES):
             self._preferences[type(command)] = command
         self._sent += 1
-        self._outbox.put(command)
+        self._child.send(command)
 
     def poll(self, timeout: float = 0.0) -> Snapshot | None:
         """The next snapshot, or None if nothing has changed."""
@@ -53,7 +47,7 @@ class Engine:
             changes = self._inbox.get(timeout=timeout)
         except Empty:
             return None
-        self._outbox.put(NEXT)
+        self._child.send(NEXT)
         self.snapshot = replace(self.snapshot, **{"columns": None, "notices": (), **changes})
         return self.snapshot
 
@@ -64,7 +58,7 @@ class Engine:
 
     @property
     def pid(self) -> int:
-        return self._process.pid
+        return self._child.pid
 
     def reconnect(self) -> None:
         """Start afresh, which is the only way out of a hung sound driver, and open the same input."""
@@ -88,15 +82,7 @@ class Engine:
 
     def close(self) -> None:
         """Finish any take and end the process. It also ends by itself if this one dies."""
-        self._closing = True
-        self._outbox.put(None)
-        try:
-            self._process.wait(EXIT_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
-        for thread in self._threads:
-            thread.join()
+        self._child.close()
 
     def __enter__(self) -> Self:
         return self
@@ -106,42 +92,14 @@ class Engine:
 
     def _start(self) -> None:
         self._sent = 0
-        self._closing = False
-        self._outbox: SimpleQueue[Command | str | None] = SimpleQueue()
         self._inbox: SimpleQueue[dict[str, Any]] = SimpleQueue()
-        # Pipes rather than multiprocessing: they leave nothing behind, and their closing tells of a death.
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "bssgui.engine.process"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={
-                **os.environ,
-                "PYTHONPATH": os.pathsep.join(sys.path),
-                "OMP_NUM_THREADS": "1",
-                "OPENBLAS_NUM_THREADS": "1",
-            },
-        )
-        self._threads = [threading.Thread(target=job, daemon=True) for job in (self._write, self._read)]
-        for thread in self._threads:
-            thread.start()
-        self._outbox.put(NEXT)
-
-    def _write(self) -> None:
-        assert self._process.stdin
-        with suppress(OSError), self._process.stdin as pipe:
-            for message in iter(self._outbox.get, None):
-                pipe.write(pickle.dumps(message))
-                pipe.flush()
-
-    def _read(self) -> None:
-        assert self._process.stdout
-        with suppress(EOFError, pickle.UnpicklingError), self._process.stdout as pipe:
-            while True:
-                self._deliver(pickle.load(pipe))
-        notice = Notice("The audio engine stopped. Whatever was recorded so far is safe.", reconnect=True)
-        self._deliver({"notices": (notice,), "playing": False, "task": None, "take": None})
+        self._child = Child("bssgui.engine.process", self._deliver, self._report_death)
+        self._child.send(NEXT)
 
     def _deliver(self, changes: dict[str, Any]) -> None:
-        if not self._closing:
-            self._inbox.put(changes)
-            self._wake()
+        self._inbox.put(changes)
+        self._wake()
+
+    def _report_death(self) -> None:
+        notice = Notice("The audio engine stopped. Whatever was recorded so far is safe.", reconnect=True)
+        self._deliver({"notices": (notice,), "playing": False, "task": None, "take": None})

@@ -1,0 +1,108 @@
+"""Find sound devices through PortAudio. Any call here can hang if the sound server does."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Literal
+
+from bssgui.audio.choice import Device
+from bssgui.errors import InputError
+
+Direction = Literal["input", "output"]
+
+_lock = threading.RLock()  # PortAudio's own calls are not thread-safe
+_streams: set[Any] = set()
+
+
+def portaudio() -> Any:
+    """The sounddevice module."""
+    try:
+        import sounddevice
+    except OSError as error:
+        raise InputError("PortAudio is not installed (on Debian or Ubuntu: libportaudio2)") from error
+    except Exception as error:  # its own error type cannot be named before it has loaded
+        raise InputError(f"PortAudio could not start: {error}") from error
+    return sounddevice
+
+
+def list_devices() -> list[Device]:
+    """In PortAudio's order. It sees new ones only by restarting, which it can while no stream is open."""
+    with _lock:
+        sd = portaudio()
+        if not _streams:
+            sd._terminate()
+            sd._initialize()
+        hosts = sd.query_hostapis()
+        return [
+            Device(
+                *(entry["name"], hosts[entry["hostapi"]]["name"]),
+                *(entry["max_input_channels"], entry["max_output_channels"]),
+                round(entry["default_samplerate"]),
+            )
+            for entry in sd.query_devices()
+        ]
+
+
+def match_device(devices: list[Device], name: str, host: str | None, direction: Direction) -> Device:
+    """The device of that name, or the only one whose name holds it. Of several host APIs, the widest."""
+    usable = [device for device in devices if getattr(device, f"{direction}s")]
+    hosted = [device for device in usable if host is None or device.host.casefold() == host.casefold()]
+    found = [
+        device for device in hosted if name.casefold() in (device.name.casefold(), str(device).casefold())
+    ]
+    found = found or [device for device in hosted if name.casefold() in device.name.casefold()]
+    if len({device.name for device in found}) == 1:
+        return max(found, key=lambda device: getattr(device, f"{direction}s"))
+    if found:
+        raise InputError(f"{name!r} fits several devices: {', '.join(map(str, found))}")
+    others = (
+        f"There is: {', '.join(map(str, usable))}" if usable else f"There is no {direction} device at all"
+    )
+    raise InputError(
+        f"no {direction} device is called {name!r}: it is unplugged, or busy in another program. {others}"
+    )
+
+
+def open_stream(direction: Direction, name: str | None, host: str | None, make: Callable[..., Any]) -> Any:
+    """Start the stream that `make(sounddevice, index, device)` returns. No name is the default device."""
+    with _lock:
+        devices, sd = list_devices(), portaudio()
+        index = (
+            devices.index(match_device(devices, name, host, direction))
+            if name
+            else sd.default.device[direction]
+        )
+        if index < 0:
+            raise InputError(f"there is no {direction} device")
+        try:
+            stream = make(sd, index, devices[index])
+            _streams.add(stream)
+            try:
+                stream.start()
+            except sd.PortAudioError:
+                close_stream(stream)
+                raise
+        except sd.PortAudioError as error:
+            raise InputError(_explain(error, devices[index])) from error
+        return stream
+
+
+def close_stream(stream: Any) -> None:
+    with suppress(portaudio().PortAudioError):
+        stream.abort()
+    with _lock:
+        stream.close()
+        _streams.discard(stream)
+
+
+def _explain(error: Exception, device: Device) -> str:
+    """The codes are PaErrorCode's, from portaudio.h."""
+    reasons = {
+        -9998: f"does not offer that many channels (it has {device.inputs} inputs)",
+        -9997: f"does not run at that sample rate (its own is {device.rate} Hz)",
+        -9985: "is busy or unplugged: close the other programs that use it",
+    }
+    code = error.args[1] if len(error.args) > 1 else None
+    return f"{device.name} {reasons.get(code, f'cannot be opened: {error.args[0]}')}"

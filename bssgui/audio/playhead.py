@@ -1,0 +1,164 @@
+"""Turn a signal that may change, jump or run dry into sound with no click, at any device rate."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+Read = Callable[[int, int], np.ndarray | None]  # (start, count) -> mono samples, or None if not ready
+
+FADE_SECONDS = 0.004
+CEILING = 0.95  # the limiter's
+RELEASE_SECONDS = 0.15  # in which the limiter's gain may double
+REACH, PHASES = 16, 1024  # the interpolator's samples to each side, and its steps between two samples
+
+
+class Playhead:
+    """Each block fades in from how the last would have gone on, which changes nothing unless the signal did.
+
+    So `read`, `gain` and `playing` may be changed, and `seek` called, at any time and from any thread.
+    """
+
+    def __init__(self, read: Read, rate: int, samples: float = math.inf) -> None:
+        self.read, self.rate, self.samples = read, rate, samples
+        self.playing = self.looping = False
+        self.gain = 1.0
+        self.position = 0.0  # the next sample to be rendered
+        self.due = 0.0  # when it will be heard, by time.monotonic
+        self._speed = 1.0
+        self._heard = 0.0
+        self._limit = math.inf
+        self._tail = np.zeros(0, np.float32)
+        self._lock = threading.Lock()
+
+    def seek(self, sample: float) -> None:
+        with self._lock:
+            self.position = self._heard = min(max(sample, 0), self.samples)
+
+    def heard(self) -> float:
+        """The sample that is leaving the loudspeaker."""
+        with self._lock:
+            on_its_way = max(0, self.due - time.monotonic()) * self.rate
+            self._heard = max(self._heard, self.position - on_its_way)
+            return self._heard
+
+    def render(self, count: int, rate: int, latency: float = 0.0) -> np.ndarray:
+        """The next `count` samples at `rate`, which will be heard `latency` seconds from now."""
+        fade = min(count, round(FADE_SECONDS * rate))
+        with self._lock:
+            signal = self._advance(count, fade, self.rate / rate) if self.playing else None
+            if signal is None:
+                signal = np.zeros(count + fade, np.float32)
+            else:
+                self.due = time.monotonic() + latency + count / rate
+            signal = self._limited(signal, count / rate)
+            shared = min(len(self._tail), count)
+            signal[:shared] += _fade_out(shared) * (self._tail[:shared] - signal[:shared])
+            self._tail = signal[count:]
+        return signal[:count]
+
+    def _advance(self, count: int, extra: int, ratio: float) -> np.ndarray | None:
+        if self.position >= self.samples:
+            if not self.looping:
+                self.playing = False
+                return None
+            self.position = self._heard = 0.0
+        step = ratio * self._speed
+        signal = _resample(self.read, self.position, step, count + extra, min(1.0, 1 / ratio))
+        if signal is not None:
+            self.position = min(self.position + step * count, self.samples)
+        return signal
+
+    def _limited(self, signal: np.ndarray, seconds: float) -> np.ndarray:
+        peak = float(np.abs(signal).max())
+        if not math.isfinite(peak):
+            return self._limited(np.nan_to_num(signal, posinf=0, neginf=0), seconds)
+        released = max(self._limit, 1e-3) * 2 ** (seconds / RELEASE_SECONDS)
+        self._limit = min(released, CEILING / max(peak, 1e-3))
+        return signal * np.float32(min(self.gain, self._limit))
+
+
+class Follower(Playhead):
+    """Plays a signal that is still being made, as close behind its end as its jitter allows.
+
+    The two ends have clocks of their own, so it plays a little fast or slow to hold the distance.
+    """
+
+    MARGINS = (0.003, 0.1)  # seconds to spare: at first, and at most
+    SETTLE_SECONDS = 3.0
+    MOST_DETUNING = 0.004  # 7 cents
+    JUMP_SECONDS = 0.04  # a surplus that is skipped rather than played off
+
+    def __init__(self, read: Read, rate: int, end: Callable[[], int]) -> None:
+        super().__init__(read, rate)
+        self.dropouts = 0
+        self._end = end
+        self._margin = self.MARGINS[0] * rate
+        self._lows: deque[float] = deque(maxlen=5)  # the least to spare in each of the last seconds
+        self._low, self._elapsed = math.inf, 0.0
+        self._flowing = False
+
+    def _advance(self, count: int, extra: int, ratio: float) -> np.ndarray | None:
+        spare = self._end() - self.position - (count + extra) * ratio * self._speed - REACH - 1
+        if spare > self.rate or spare < -self.rate:  # it was muted, or the signal began anew
+            self._lows.clear()
+            self._flowing, self._low, self._elapsed = False, math.inf, 0.0
+            self.position += spare - self._margin
+            spare = self._margin
+        if spare < (0 if self._flowing else self._margin):
+            if self._flowing and self._lows:  # in the first second it is still finding its distance
+                self.dropouts += 1
+                self._margin = min(2 * self._margin, self.MARGINS[1] * self.rate)
+            self._flowing, self._low = False, min(self._low, self._margin)
+            return None
+        self._flowing = True
+        self._low = min(self._low, spare)
+        self._elapsed += count * ratio / self.rate
+        if self._elapsed >= 1:
+            self._steer()
+        return super()._advance(count, extra, ratio)
+
+    def _steer(self) -> None:
+        self._lows.append(self._low)
+        surplus = (min(self._lows) - self._margin) / self.rate
+        if surplus > self.JUMP_SECONDS:
+            self._speed, gained = 1.0, surplus * self.rate
+            self.position += gained
+        else:
+            detuning = min(max(surplus / self.SETTLE_SECONDS, -self.MOST_DETUNING), self.MOST_DETUNING)
+            self._speed, gained = 1 + detuning, detuning * self.rate
+        self._lows = deque((low - gained for low in self._lows), self._lows.maxlen)
+        self._low, self._elapsed = math.inf, 0.0
+
+
+def _resample(read: Read, position: float, step: float, count: int, cutoff: float) -> np.ndarray | None:
+    """The signal at `position`, `position + step`, ... soxr would hold back tens of milliseconds."""
+    first = math.floor(position)
+    if step == 1 and position == first:
+        return read(first, count)
+    whole, phase = np.divmod(
+        np.rint((position - first + step * np.arange(count)) * PHASES).astype(int), PHASES
+    )
+    signal = read(first - REACH + 1, whole[-1] + 2 * REACH)
+    if signal is None:
+        return None
+    return np.vecdot(signal[whole[:, None] + np.arange(2 * REACH)], _sincs(cutoff)[phase])
+
+
+@cache
+def _sincs(cutoff: float) -> np.ndarray:
+    """(PHASES, 2 * REACH) windowed sincs. `cutoff` is a share of the signal's Nyquist frequency."""
+    distance = np.arange(1 - REACH, REACH + 1) - np.arange(PHASES)[:, None] / PHASES
+    taps = np.sinc(0.92 * cutoff * distance) * np.i0(7 * np.sqrt(1 - (distance / REACH) ** 2))
+    return (taps / taps.sum(1, keepdims=True)).astype(np.float32)
+
+
+@cache
+def _fade_out(count: int) -> np.ndarray:
+    return np.cos(np.linspace(0, np.pi / 2, count, dtype=np.float32)) ** 2

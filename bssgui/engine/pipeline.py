@@ -1,0 +1,161 @@
+"""The one pipeline: a separator, its cues at exact samples, and outputs lined up with the input."""
+
+from __future__ import annotations
+
+import copy
+import time
+from bisect import insort
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from operator import itemgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bssgui.engine.cues import Cues
+from bssgui.engine.snapshot import Task
+from bssgui.engine.sound import Sound, blocks, read_padded
+from bssgui.engine.state import load_state
+from bssgui.separation.method import Event
+from bssgui.separation.settings import Settings
+from bssgui.separation.setup import Setup
+
+if TYPE_CHECKING:
+    from bssgui.separation.separator import Separator
+
+Report = Callable[[Task], None]  # told how the work goes; raises to cancel
+Action = tuple[int, str, Any]  # the input sample before which it happens, its kind, and its argument
+PREPARING = Task("Preparing the method (the first time, this compiles it)")
+
+
+class Pipeline:
+    """Input sample n gives output sample n. Time starts where the separator stood when it was handed in."""
+
+    def __init__(self, separator: Separator, cues: Cues) -> None:
+        self.separator = separator
+        self.setup = separator.setup
+        self.latency: int = separator.latency
+        self.seconds = 0.0  # of CPU time spent in the separator
+        self._origin: int = separator.position
+        self._earlier_events = len(separator.events)
+        self._late = self.latency  # outputs that precede the input's start, still to be dropped
+        self._actions = deque(schedule(cues, self.setup))
+
+    @property
+    def position(self) -> int:
+        """Input samples taken."""
+        return self.separator.position - self._origin
+
+    @property
+    def given(self) -> int:
+        """Output samples given."""
+        return self.position - self.latency + self._late
+
+    @property
+    def events(self) -> list[Event]:
+        """The marks so far, the detector's included."""
+        rate = self.setup.rate
+        return [
+            replace(event, time=max(0, round(event.time * rate) - self._origin) / rate)
+            for event in self.separator.events[self._earlier_events :]
+        ]
+
+    def azimuths(self) -> tuple[float | None, ...] | None:
+        """Each output's direction in degrees, or None without a geometry."""
+        return (
+            tuple(self.separator.azimuths())
+            if self.setup.settings.array and hasattr(self.separator, "azimuths")
+            else None
+        )
+
+    def process(self, block: np.ndarray) -> np.ndarray:
+        """(samples, channels) -> the (samples, outputs) that are now known; `latency` fewer at first."""
+        started, parts = time.thread_time(), []
+        while self._actions and self._actions[0][0] < self.position + len(block):
+            sample, kind, argument = self._actions.popleft()
+            before, block = np.split(block, [max(0, sample - self.position)])
+            parts.append(self.separator.process(before))
+            self._act(kind, argument)
+        outputs = self.separator.process(block)
+        if parts:
+            outputs = np.concatenate([*parts, outputs])
+        dropped = min(self._late, len(outputs))
+        self._late -= dropped
+        self.seconds += time.thread_time() - started
+        return outputs[dropped:]
+
+    def pull(self, sound: Sound, count: int) -> np.ndarray:
+        """The next (count, outputs), reading from `sound` what they need."""
+        return self.process(read_padded(sound, self.position, count + self._late))
+
+    def flush(self) -> np.ndarray:
+        """The outputs still owed, as if silence followed."""
+        return self.process(np.zeros((self.latency, self.setup.channels), np.float32))
+
+    def add(self, cues: Cues) -> None:
+        """Schedule more cues. Those that are overdue happen before the next sample."""
+        for action in schedule(cues, self.setup):
+            insort(self._actions, action, key=itemgetter(0))
+
+    def copy(self, cues: Cues | None = None) -> Pipeline:
+        """An independent pipeline that goes on as this one would, or else with `cues` from here on."""
+        twin = copy.copy(self)
+        twin.separator = self.separator.copy()
+        actions = self._actions if cues is None else schedule(cues, self.setup)
+        twin._actions = deque(action for action in actions if action[0] >= self.position)
+        return twin
+
+    def skip_to(self, sample: int) -> None:
+        """Go on from a later sample with what has been learnt so far. Not what straight playing gives."""
+        self._origin -= sample - self.position
+        self._late = self.latency
+        self._actions = deque(action for action in self._actions if action[0] >= sample or action[1] == "aim")
+
+    def _act(self, kind: str, argument: Any) -> None:
+        if kind == "mark":
+            self.separator.mark_moved(argument)
+        elif kind == "dismiss":
+            self.separator.dismiss(replace(argument, time=argument.time + self._origin / self.setup.rate))
+        elif kind == "aim":
+            self.separator.aim(argument)
+        else:
+            self.separator.adapt = argument
+
+
+def schedule(cues: Cues, setup: Setup) -> list[Action]:
+    """What `cues` do with these settings, in order. Those that do not apply to them are left out."""
+    from bssgui.separation.separator import DISMISSED_SECONDS
+
+    timed: list[tuple[float, str, Any]] = [
+        *((event.time - DISMISSED_SECONDS[0], "dismiss", event) for event in cues.dismissed),
+        *((shed.time, "adapt", shed.adapt) for shed in cues.shedding),
+        *((aim.time, "aim", aim.azimuth) for aim in cues.aims if can_aim(setup.settings)),
+        *((mark.time, "mark", mark.source) for mark in cues.marks if mark.source < setup.outputs),
+    ]
+    actions = [(max(0, round(seconds * setup.rate)), kind, argument) for seconds, kind, argument in timed]
+    return sorted(actions, key=itemgetter(0))
+
+
+def can_aim(settings: Settings) -> bool:
+    return settings.applies("direction") and settings.array is not None
+
+
+def start_pipeline(
+    sound: Sound, settings: Settings, cues: Cues, report: Report, state: Path | None = None
+) -> Pipeline:
+    """A pipeline at the start of `sound`. Settings that are not causal learn from all of it first.
+
+    `state` is the file in which a take keeps what its separator had learnt before it began.
+    """
+    report(PREPARING)
+    from bssgui.separation.separator import Separator
+
+    separator = Separator(settings, channels=sound.channels, rate=sound.rate)
+    if state:
+        separator = load_state(state, separator)
+    if not settings.causal:
+        label = "Learning from the whole recording"
+        separator.learn(lambda: blocks(sound), sound.samples, lambda done: report(Task(label, done, True)))
+    return Pipeline(separator, cues)

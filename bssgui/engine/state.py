@@ -1,0 +1,83 @@
+"""Store what a separator has learnt, so that a take begun in mid-stream can be run again.
+
+The file is a NumPy archive: the arrays, and a pickle of what holds them. Loading it runs no foreign code,
+because the pickle may name only the classes and functions of the layers that do no input or output.
+"""
+
+from __future__ import annotations
+
+import importlib
+import io
+import pickle
+from collections import deque
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bssgui import __version__
+from bssgui.errors import InputError
+
+if TYPE_CHECKING:
+    from bssgui.separation.separator import Separator
+
+TRUSTED = ("bssgui.separation.", "bssgui.dsp.")
+_PLAIN = {(kind.__module__, kind.__name__): kind for kind in (deque, complex, slice, range)}
+
+
+def save_state(path: Path, separator: Separator) -> None:
+    arrays: dict[str, Any] = {}
+    shared = {id(value): ("shared", name) for name, value in _shared(separator).items()}
+
+    class Pickler(pickle.Pickler):
+        def persistent_id(self, value: Any) -> tuple[str, ...] | None:
+            if isinstance(value, np.ndarray | np.generic):
+                arrays[str(id(value))] = value
+                return "array" if isinstance(value, np.ndarray) else "scalar", str(id(value))
+            if hasattr(value, "py_func"):  # a compiled kernel, which would pickle its own code
+                return "kernel", value.__module__, value.__name__
+            return shared.get(id(value))
+
+    tree = io.BytesIO()
+    Pickler(tree).dump(separator)
+    with path.open("xb") as file:
+        np.savez(file, version=__version__, tree=np.frombuffer(tree.getvalue(), np.uint8), **arrays)
+
+
+def load_state(path: Path, fresh: Separator) -> Separator:
+    """The stored separator. `fresh` is a new one with the take's settings."""
+
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, key: tuple[str, ...]) -> Any:
+            kind, *names = key
+            if kind == "kernel":
+                return self.find_class(*names)
+            if kind == "shared":
+                return _shared(fresh)[names[0]]
+            return arrays[names[0]] if kind == "array" else arrays[names[0]][()]
+
+        def find_class(self, module: str, name: str) -> Any:
+            if not module.startswith(TRUSTED):
+                return _PLAIN[module, name]
+            found = vars(importlib.import_module(module))[name]
+            if not callable(found) or found.__module__ != module:
+                raise KeyError(name)
+            return found
+
+    try:
+        with np.load(path) as archive:
+            arrays = dict(archive)
+        version = str(arrays["version"])
+        separator = Unpickler(io.BytesIO(arrays["tree"].tobytes())).load() if version == __version__ else None
+    except Exception as error:  # damage can surface as nearly any exception
+        raise InputError(f"{path} is missing or damaged: open the take's input.wav instead") from error
+    if not isinstance(separator, type(fresh)):
+        raise InputError(f"{path} needs bssgui {version}: open the take's input.wav instead")
+    return separator
+
+
+def _shared(separator: Separator) -> dict[str, Any]:
+    """What follows from run.json, and so is not stored."""
+    settings = separator.settings
+    shared = {"setup": separator.setup, "settings": settings, "array": settings.array}
+    return {name: value for name, value in shared.items() if value is not None}
