@@ -28,7 +28,8 @@ def load_geometry(name_or_path: str | Path) -> Geometry:
     path = Path(name_or_path).expanduser()
     if not path.is_file():
         raise InputError(
-            f"the array {str(name_or_path)!r} is not a file, a preset ({', '.join(PRESETS)}) or a shape ({SHAPES})"
+            f"the array {str(name_or_path)!r} is not a file, a preset ({', '.join(PRESETS)}) "
+            f"or a shape ({SHAPES})"
         )
     return read_geometry(path)
 

@@ -50,6 +50,11 @@ class Geometry:
         return np.array(self.points)
 
     @property
+    def channel_map(self) -> tuple[int, ...]:
+        """`channels`, or with no map the first channels in order."""
+        return self.channels or tuple(range(len(self)))
+
+    @property
     def centre(self) -> tuple[float, ...]:
         return tuple(sum(axis) / len(self) for axis in zip(*self.points, strict=True))
 
@@ -78,7 +83,7 @@ class Geometry:
 
     def subset(self, mics: Sequence[int]) -> Geometry:
         """Only these microphones, each still on its own channel."""
-        channels = self.channels or range(len(self))
+        channels = self.channel_map
         return Geometry(
             tuple(self.points[mic] for mic in mics), self.name, tuple(channels[mic] for mic in mics)
         )

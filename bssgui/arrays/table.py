@@ -6,7 +6,7 @@ import csv
 import re
 
 from bssgui.arrays.geometry import Geometry, check_count
-from bssgui.arrays.units import METRES, check_metres, find_unit, parse_length
+from bssgui.arrays.units import METRES, WIDEST_GAP, check_metres, find_unit, parse_length
 from bssgui.errors import InputError
 
 VERSION = 1
@@ -18,10 +18,9 @@ Row = tuple[int, list[str]]  # the line's number and its cells
 
 
 def format_table(geometry: Geometry) -> str:
-    lines = [
-        f"# bssgui geometry version {VERSION}",
-        "x (m),y (m),z (m)" + ",channel" * bool(geometry.channels),
-    ]
+    """Plain CSV that any program reads. With no version stamp, it is version 1."""
+    header = "x,y,z" if geometry.aperture < WIDEST_GAP else "x (m),y (m),z (m)"
+    lines = [header + ",channel" * bool(geometry.channels)]
     for mic, point in enumerate(geometry.points):
         channel = [geometry.channels[mic] + 1] if geometry.channels else []
         lines.append(",".join(map(str, [*point, *channel])))

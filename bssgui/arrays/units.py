@@ -19,6 +19,11 @@ _LENGTH = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(mm|cm|m|i
 class UnitError(InputError):
     """The numbers have no unit, and are plainly not metres."""
 
+    @property
+    def problem(self) -> str:
+        """The message without its advice."""
+        return str(self).rpartition(": ")[0]
+
 
 def parse_length(text: str) -> tuple[float, str | None] | None:
     """The number and the unit of "3,2 cm" or "-0.032"; None if it is no length."""

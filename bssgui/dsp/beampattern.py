@@ -39,7 +39,7 @@ class Beampattern:
     def map(
         self, weights: np.ndarray, low: float, high: float, rows: int = 192
     ) -> tuple[np.ndarray, np.ndarray]:
-        """One filter (mics, bins) -> at most `rows` frequencies in Hz, and the gain (rows, azimuths) in dB."""
+        """One filter (mics, bins) -> at most `rows` frequencies in Hz, and (rows, azimuths) in dB."""
         bins, power = self._power(weights[None], low, high, rows)
         return self.frequencies[bins], _decibels(power[:, 0])
 

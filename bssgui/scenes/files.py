@@ -51,7 +51,7 @@ def save_scene(scene: Scene, path: str | Path) -> None:
 
 def scene_to_json(scene: Scene, folder: str | Path) -> dict[str, Any]:
     """Voice files within `folder` are named from it, so that they can move together."""
-    record = {"version": VERSION} | asdict(scene)
+    record: dict[str, Any] = {"version": VERSION} | asdict(scene)
     del record["array"]["channels"]
     for group in ("talkers", "noises"):
         record[group] = [one | {"voice": _relative(one["voice"], Path(folder))} for one in record.pop(group)]

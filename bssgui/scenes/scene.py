@@ -79,6 +79,11 @@ class Source:
         share = (time - start) / (end - start)
         return x0 + share * (x1 - x0), y0 + share * (y1 - y0)
 
+    def route(self, start: float, end: float) -> list[tuple[float, float]]:
+        """The places that it goes through between two times."""
+        first, last = (bisect_right(self.path, time, key=_time) for time in (start, end))
+        return [self.place(start), *(point[1:] for point in self.path[first:last]), self.place(end)]
+
     def diverted(self, time: float, x: float, y: float) -> Source:
         """Sounding as it did before `time`, then gliding to (x, y) for good, within two steps."""
         if time <= 0:

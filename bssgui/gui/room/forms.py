@@ -1,0 +1,167 @@
+"""The controls under the floor plan. Each form shows a scene, and asks for changes to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PyQt6.QtCore import QSignalBlocker, pyqtSignal
+from PyQt6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QLayout, QWidget
+
+from bssgui.audio.recording import SUFFIXES, Recording
+from bssgui.gui import icons
+from bssgui.gui.dialogs import ask_open
+from bssgui.gui.fields import number_box
+from bssgui.gui.geometry import ArrayChooser
+from bssgui.gui.widgets import button, choice, fill, icon_button, label, row
+from bssgui.scenes import Scene, editing
+from bssgui.scenes.scene import LIMITS, NOISES, VOICES
+
+Change = Callable[[Scene], Scene]
+OWN_FILE = "Your own file…"
+
+
+class SourceForm(QWidget):
+    """The selected talker or noise."""
+
+    changed = pyqtSignal(object)  # a Change
+    picked = pyqtSignal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._index = 0
+        self.who = _narrow(choice("Source", "The talker or noise to change or move.", self.picked.emit))
+        self.voice = _narrow(
+            choice("Sound", "What it plays: a built-in sound, or a file.", self._choose_voice)
+        )
+        self.level = _box("Level", "How loud it is from its first place.", "level_db", 0, 1)
+        self.add_talker = button("Talker", "Add a talker.", lambda: self.changed.emit(editing.with_talker))
+        self.add_noise = button("Noise", "Add a noise.", lambda: self.changed.emit(editing.with_noise))
+        self.remove = icon_button("close", "Remove", "Remove this talker or noise.", self._remove)
+        self.still = button("Keep still", "Erase its path: it stays at its first place.", self._keep_still)
+        for adder in (self.add_talker, self.add_noise):
+            icons.assign(adder, "add", "muted")
+        lines = (
+            row(self.who, self.remove, self.add_talker, self.add_noise, spacing=6),
+            row(self.voice, self.level, self.still, spacing=6),
+        )
+        for line in lines:
+            line.setStretch(0, 1)
+        _lay_out(self, {"Source": lines[0], "Sound": lines[1]})
+        self.level.valueChanged.connect(lambda level: self._change(level_db=level))
+
+    def show_scene(self, scene: Scene, index: int) -> None:
+        self._index, source, talks = index, scene.sources[index], index < len(scene.talkers)
+        fill(self.who, dict(enumerate(scene.names)), index)
+        sounds = VOICES if talks else NOISES
+        own = (VOICES | NOISES).get(source.voice, Path(source.voice).name)
+        self.voice.clear()  # two files may have one name
+        fill(self.voice, sounds | {source.voice: own, "": OWN_FILE}, source.voice)
+        _set(self.level, source.level_db)
+        self.still.setEnabled(len(source.path) > 1)
+        self.remove.setEnabled(not talks or len(scene.talkers) > 1)
+        self.add_talker.setEnabled(len(scene.talkers) < LIMITS["talkers"][1])
+        self.add_noise.setEnabled(len(scene.noises) < LIMITS["noises"][1])
+
+    def use_file(self, path: Path) -> None:
+        Recording(path).close()  # refuses what is not audio
+        self._change(voice=str(path.absolute()), name=path.stem, offset=0)
+
+    def _choose_voice(self, voice: str) -> None:
+        if voice:
+            self._change(voice=voice, name=self.voice.currentText())
+        else:
+            self._change()  # the list goes back to what plays, in case no file is chosen
+            patterns = " ".join(f"*{suffix}" for suffix in SUFFIXES)
+            ask_open(self, "Choose a sound", f"Audio ({patterns})", lambda paths: self.use_file(paths[0]))
+
+    def _change(self, **changes: Any) -> None:
+        self.changed.emit(
+            lambda scene: scene.with_source(self._index, replace(scene.sources[self._index], **changes))
+        )
+
+    def _keep_still(self) -> None:
+        self.changed.emit(
+            lambda scene: editing.dragged(scene, self._index, 0, *scene.sources[self._index].place(0))
+        )
+
+    def _remove(self) -> None:
+        self.changed.emit(lambda scene: scene.with_source(self._index, None))
+
+
+class RoomForm(QWidget):
+    """The room's size and echo, and the array."""
+
+    changed = pyqtSignal(object)  # a Change
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.sides = (
+            _box("Width", "The room's width.", "room side", 1, 0.5),
+            _box("Depth", "The room's depth.", "room side", 1, 0.5),
+            _box("Height", "The room's height.", "room height", 1, 0.2),
+        )
+        self.rt60 = _box("RT60", "How long an echo takes to fall by 60 dB.", "rt60", 2, 0.05)
+        self.seconds = _box("Length", "How long the scene lasts.", "seconds", 0, 10)
+        self.array = ArrayChooser(optional=False)
+        _lay_out(
+            self,
+            {
+                "Size": row(*self.sides, spacing=6),
+                "RT60": row(self.rt60, 4, label("Length", "muted"), self.seconds, spacing=6),
+                "Array": row(self.array),
+            },
+        )
+        for side in self.sides:
+            side.valueChanged.connect(self._resize)
+        self.rt60.valueChanged.connect(
+            lambda rt60: self.changed.emit(lambda scene: replace(scene, rt60=rt60))
+        )
+        self.seconds.valueChanged.connect(
+            lambda seconds: self.changed.emit(lambda scene: replace(scene, seconds=seconds))
+        )
+        self.array.array_changed.connect(
+            lambda array: self.changed.emit(lambda scene: editing.with_array(scene, array))
+        )
+
+    def show_scene(self, scene: Scene) -> None:
+        for box, value in zip(
+            (*self.sides, self.rt60, self.seconds), (*scene.room, scene.rt60, scene.seconds), strict=True
+        ):
+            _set(box, value)
+        self.array.set_array(scene.array)
+
+    def _resize(self) -> None:
+        width, depth, height = (side.value() for side in self.sides)
+        self.changed.emit(lambda scene: editing.resized(scene, (width, depth, height)))
+
+
+def _box(name: str, tip: str, limit: str, decimals: int, step: float) -> QDoubleSpinBox:
+    least, most, unit = LIMITS[limit]
+    return number_box(name, tip, (least, most), least, unit, decimals, step)
+
+
+def _set(box: QDoubleSpinBox, value: float) -> None:
+    if box.value() != value:  # or a number that is half typed would be lost
+        with QSignalBlocker(box):
+            box.setValue(value)
+
+
+def _narrow(chooser: QComboBox) -> QComboBox:
+    """A long name must not widen the tab."""
+    chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    chooser.setMinimumContentsLength(4)
+    return chooser
+
+
+def _lay_out(form: QWidget, lines: dict[str, QLayout]) -> None:
+    grid = QGridLayout(form)
+    grid.setContentsMargins(0, 8, 0, 0)
+    grid.setSpacing(6)
+    for number, (title, line) in enumerate(lines.items()):
+        grid.addWidget(label(title, "muted"), number, 0)
+        grid.addLayout(line, number, 1)
+    grid.setColumnStretch(1, 1)
+    grid.setRowStretch(len(lines), 1)

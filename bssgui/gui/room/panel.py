@@ -1,0 +1,188 @@
+"""The Room tab. It holds the scene while it is being changed, and hands each new one to the window."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QShowEvent
+from PyQt6.QtWidgets import QStackedLayout, QTabWidget, QWidget
+
+from bssgui.dsp.direction import fold
+from bssgui.engine.snapshot import Snapshot
+from bssgui.gui.dialogs import ask_open, ask_save
+from bssgui.gui.room.forms import Change, RoomForm, SourceForm
+from bssgui.gui.room.readings import Reader
+from bssgui.gui.room.view import RoomView
+from bssgui.gui.widgets import button, column, label, row
+from bssgui.scenes import Scene, editing, load_scene, save_scene
+from bssgui.scenes.files import SUFFIX
+from bssgui.scenes.scene import STEP_SECONDS
+
+LEAD_SECONDS = 0.1  # a drag starts this far past the playhead, in sound that is not yet on its way out
+SETTLE_MS = 250  # a run of changes, as from a held spin button, reopens the scene once
+
+
+class RoomPanel(QWidget):
+    scene_dragged = pyqtSignal(object, float)  # a scene that sounds the same before that time
+    scene_edited = pyqtSignal(object)  # anything else about it has changed
+    scene_opened = pyqtSignal(object)
+    compare_requested = pyqtSignal(object)
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.scene: Scene | None = None
+        self.view, self.sources, self.room = RoomView(), SourceForm(), RoomForm()
+        self.status = label(role="caption")
+        self._snapshot = Snapshot()
+        self._reader = Reader()
+        self._pending = QTimer(self)
+        self._pending.setSingleShot(True)
+        self._pending.setInterval(SETTLE_MS)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self._invitation())
+        self._pages.addWidget(self._workbench())
+
+        self._pending.timeout.connect(lambda: self.scene_edited.emit(self.scene))
+        self.view.dragged.connect(self._drag)
+        for picker in (self.view, self.sources):
+            picker.picked.connect(self._select)
+        for form in (self.sources, self.room):
+            form.changed.connect(self._change)
+
+    def show_snapshot(self, snapshot: Snapshot, settled: bool = True) -> None:
+        """`settled` says that the engine has dealt with every command, so that its scene is the newest."""
+        self._snapshot = snapshot
+        scene = snapshot.stream.scene if snapshot.stream else None
+        if scene is None:
+            self._pending.stop()
+        if scene is not self.scene and (scene is None or (settled and not self._pending.isActive())):
+            self._show_scene(scene)
+        if self.isVisible():
+            self._show_moment()
+
+    def showEvent(self, event: QShowEvent | None) -> None:
+        self._show_moment()
+
+    def _invitation(self) -> QWidget:
+        heading = label("A room to try things in", "heading")
+        text = label(
+            "Drag talkers around a simulated room while they speak. "
+            "Hear the separation break, and watch it recover.",
+            "muted",
+            wrap=True,
+        )
+        for words in (heading, text):
+            words.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        offers = column(
+            button("Four talkers, one jumps", "Open the jump demo.", lambda: self._open("jump"), "primary"),
+            button("One talker walks among noises", "Open the walk demo.", lambda: self._open("walk")),
+            button("Open a scene…", "Open a scene file.", self._ask_to_open),
+        )
+        page = QWidget()
+        page.setLayout(column(None, heading, text, 8, row(None, offers, None), None, margins=(24, 0, 24, 0)))
+        return page
+
+    def _workbench(self) -> QWidget:
+        self.forms = QTabWidget()
+        self.forms.setAccessibleName("Scene")
+        self.forms.addTab(self.sources, "Talkers and noises")
+        self.forms.addTab(self.room, "Room and array")
+        self.status.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.status.setMinimumWidth(1)
+        actions = row(
+            button("Open…", "Open a scene file.", self._ask_to_open),
+            button("Save…", "Save this scene, with the paths that were dragged.", self._ask_to_save),
+            None,
+            button(
+                "Compare methods",
+                "Run several methods on this scene, and score them against each talker's true sound.",
+                lambda: self.compare_requested.emit(self.scene),
+            ),
+            spacing=6,
+        )
+        layout = column(self.view, self.status, self.forms, 4, actions, spacing=2, margins=(10, 8, 10, 10))
+        layout.setStretch(0, 1)
+        page = QWidget()
+        page.setLayout(layout)
+        return page
+
+    def _show_scene(self, scene: Scene | None) -> None:
+        before, self.scene = self.scene, scene
+        self._pages.setCurrentIndex(scene is not None)
+        if scene and scene != before:
+            self.view.set_scene(scene)
+            self._show_forms()
+
+    def _show_forms(self) -> None:
+        if self.scene:
+            self.sources.show_scene(self.scene, self.view.selected)
+            self.room.show_scene(self.scene)
+
+    def _show_moment(self) -> None:
+        if not self.scene:
+            return
+        view, stream = self.view, self._snapshot.stream
+        playing = stream.scene if stream else None
+        view.time = self._snapshot.position
+        # Until the engine has the same talkers, its outputs would be drawn on the wrong ones.
+        same = playing and len(playing.talkers) == len(self.scene.talkers)
+        view.readings = self._reader.read(self._snapshot) if same else ()
+        view.update()
+        self.status.setText(self._describe(self.scene, view.selected))
+
+    def _describe(self, scene: Scene, index: int) -> str:
+        truth, output = scene.azimuth(*self.view.place(index)), self.view.output_of(index)
+        text = f"{scene.names[index][:20]} is at {round(truth) % 360}°"
+        if abs((folded := float(fold(truth, scene.array.positions))) - truth) > 1:
+            text += f" ({folded:.0f}° to a line)"
+        if output is not None and (found := self.view.readings[output].azimuth) is not None:
+            return f"{text}, estimated at {round(found) % 360}°"
+        return f"{text}. Drag to move."
+
+    def _select(self, index: int) -> None:
+        self.view.selected = index
+        self._show_forms()
+        self._show_moment()
+
+    def _drag(self, index: int, x: float, y: float) -> None:
+        assert self.scene
+        # When paused, the glide ends at the playhead, so that the source is seen where it was put.
+        since = max(
+            0.0, self._snapshot.position + (LEAD_SECONDS if self._snapshot.playing else -2 * STEP_SECONDS)
+        )
+        self._show_scene(editing.dragged(self.scene, index, since, x, y))
+        self.view.show_ahead(index, since + 2 * STEP_SECONDS)
+        self._show_moment()
+        if not self._pending.isActive():
+            self.scene_dragged.emit(self.scene, since)
+
+    def _change(self, change: Change) -> None:
+        if not (old := self.scene):
+            return
+        try:
+            new = change(old)
+            if new != old:
+                if len(new.sources) > len(old.sources):
+                    self.view.selected = len(
+                        old.talkers if len(new.talkers) > len(old.talkers) else old.sources
+                    )
+                self._show_scene(new)
+                self._pending.start()
+        finally:  # a refused change must not stay in its control
+            self._show_forms()
+            self._show_moment()
+
+    def _open(self, name_or_path: str | Path) -> None:
+        scene = load_scene(name_or_path)
+        self._pending.stop()
+        self.scene_opened.emit(scene)
+
+    def _ask_to_open(self) -> None:
+        ask_open(self, "Open a scene", f"Scenes (*{SUFFIX})", lambda paths: self._open(paths[0]))
+
+    def _ask_to_save(self) -> None:
+        if scene := self.scene:
+            ask_save(
+                self, "Save the scene", "scene", {SUFFIX[1:]: "Scene"}, lambda path: save_scene(scene, path)
+            )

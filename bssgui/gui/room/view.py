@@ -1,0 +1,97 @@
+"""The floor plan under the mouse and the keyboard."""
+
+from __future__ import annotations
+
+from PyQt6.QtCore import QEvent, QLineF, QPointF, Qt, pyqtSignal
+from PyQt6.QtGui import QKeyEvent, QMouseEvent
+
+from bssgui.gui.room.plan import FloorPlan
+
+GRAB = 18  # pixels around a source
+STRIDE, LONG_STRIDE = 0.1, 0.5  # metres per key press, and with Shift
+_ARROWS: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, 1),
+    Qt.Key.Key_Down: (0, -1),
+}
+_TURNS: dict[int, int] = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
+
+
+class RoomView(FloorPlan):
+    picked = pyqtSignal(int)
+    dragged = pyqtSignal(int, float, float)  # a source, and where to in metres
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Room from above",
+            "Drag a talker or a noise while it plays. The arrow keys move the selected one, further with "
+            "Shift, and Page Up and Page Down select another. A talker has the number and colour of the "
+            "output that carries it, and its SI-SDR improvement beside its name.",
+        )
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._grip: QPointF | None = None  # from the pointer to the held source
+        self._ahead: dict[int, float] = {}
+
+    def show_ahead(self, index: int, time: float) -> None:
+        """Show a source where it will be at `time`: a drag is drawn at once, and heard a moment later."""
+        self._ahead[index] = time
+
+    def place(self, index: int) -> tuple[float, float]:
+        assert self.scene
+        ahead = self._ahead.get(index, 0)
+        return self.scene.sources[index].place(ahead if 0 < ahead - self.time < 0.5 else self.time)
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event and event.button() == Qt.MouseButton.LeftButton:
+            index = self._source_at(event.position())
+            if index is not None:
+                self._grip = self.to_pixels(*self.place(index)) - event.position()
+                self.setCursor(Qt.CursorShape.ClosedHandCursor)
+                self.picked.emit(index)
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        if event and self._grip is not None:
+            self.dragged.emit(self.selected, *self.to_metres(event.position() + self._grip))
+        elif event:
+            self._hover(self._source_at(event.position()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        self._grip = None
+        self._hover(self._source_at(event.position()) if event else None)
+
+    def leaveEvent(self, event: QEvent | None) -> None:
+        self._hover(None)
+
+    def event(self, event: QEvent | None) -> bool:
+        # With the focus here the arrows move a source, and do not seek as they do elsewhere.
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.ShortcutOverride
+            and event.key() in _ARROWS
+        ):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if event and self.scene and event.key() in _ARROWS:
+            stride = LONG_STRIDE if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else STRIDE
+            (x, y), (east, north) = self.place(self.selected), _ARROWS[event.key()]
+            self.dragged.emit(self.selected, x + stride * east, y + stride * north)
+        elif event and self.scene and event.key() in _TURNS:
+            self.picked.emit((self.selected + _TURNS[event.key()]) % len(self.scene.sources))
+        else:
+            super().keyPressEvent(event)
+
+    def _hover(self, index: int | None) -> None:
+        self.setCursor(Qt.CursorShape.ArrowCursor if index is None else Qt.CursorShape.OpenHandCursor)
+        if index != self.hovered:
+            self.hovered = index
+            self.update()
+
+    def _source_at(self, position: QPointF) -> int | None:
+        indices = range(len(self.scene.sources) if self.scene else 0)
+        gaps = {index: QLineF(position, self.to_pixels(*self.place(index))).length() for index in indices}
+        return min((index for index in gaps if gaps[index] <= GRAB), key=gaps.__getitem__, default=None)
