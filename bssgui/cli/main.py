@@ -15,7 +15,7 @@ from types import ModuleType
 from typing import NoReturn
 
 from bssgui import __version__
-from bssgui.errors import InputError
+from bssgui.errors import InputError, explain
 
 COMMANDS = {
     "separate": "separate a recording into a file per talker",
@@ -70,14 +70,11 @@ def main(words: Sequence[str] | None = None) -> int:
     command = words.pop(0) if words and words[0] in COMMANDS else None
     try:
         return _module(command).run(build_parser(command).parse_intermixed_args(words))
-    except InputError as error:
-        message = str(error)
-    except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    except (InputError, OSError) as error:
+        print(f"bssgui: {explain(error)}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return INTERRUPTED
-    print(f"bssgui: {message}", file=sys.stderr)
-    return 1
 
 
 def _module(command: str | None) -> ModuleType:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import argparse
 import math
-import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
 from bssgui.arrays.geometry import Geometry
+from bssgui.audio.channels import parse_channel, parse_channels
+from bssgui.errors import InputError
 from bssgui.separation.method import Event
 from bssgui.separation.settings import OPTIONS, Option, Settings
 
-HIGHEST_CHANNEL = 1024  # libsndfile's limit
 _METAVARS = {int: "N", float: "X", tuple: "LIST", Geometry: "NAME|FILE"}
 _NAMED_METAVARS = {"method": "NAME", "weight": "NAME", "direction": "DEG", "forget": "A", "states": "J"}
 
@@ -63,25 +63,20 @@ def _keywords(name: str, option: Option) -> dict[str, Any]:
         listed = ", ".join(choice + " (default)" * (choice == default) for choice in option.choices)
         return {**keywords, "type": str.lower, "choices": option.choices, "help": f"{text}: {listed}"}
     if name == "reference_mic":
-        return {**keywords, "type": _counted_from_one}
-    return {**keywords, "type": {tuple: _channels, Geometry: str}.get(option.kind, option.kind)}
+        return {**keywords, "type": _typed(parse_channel)}
+    return {**keywords, "type": {tuple: _typed(parse_channels), Geometry: str}.get(option.kind, option.kind)}
 
 
-def _counted_from_one(text: str) -> int:
-    if not text.strip().isdecimal() or not 1 <= int(text) <= HIGHEST_CHANNEL:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to {HIGHEST_CHANNEL}")
-    return int(text) - 1
+def _typed(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    """argparse shows the reason only for its own kind of error."""
 
+    def convert(text: str) -> Any:
+        try:
+            return parse(text)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
 
-def _channels(text: str) -> tuple[int, ...]:
-    """Such as "2-5" or "1,3,6-8". A falling range reverses the order."""
-    channels: list[int] = []
-    for part in re.split(r"[,;\s]+", re.sub(r"\s*[-–]\s*", "-", text).strip(",; ")):
-        start, dash, end = part.partition("-")
-        first, last = _counted_from_one(start), _counted_from_one(end if dash else start)
-        step = 1 if first <= last else -1
-        channels += range(first, last + step, step)
-    return tuple(channels)
+    return convert
 
 
 def _mark(text: str) -> Event:

@@ -17,6 +17,16 @@ def si_sdr(reference: np.ndarray, estimate: np.ndarray) -> np.ndarray:
     )
 
 
+def assign(scores: np.ndarray) -> np.ndarray:
+    """The column that each row gets in the pairing with the best total, or -1 where there are too few."""
+    from scipy.optimize import linear_sum_assignment
+
+    rows, columns = linear_sum_assignment(scores, maximize=True)
+    order = np.full(len(scores), -1)
+    order[rows] = columns
+    return order
+
+
 def share_to_db(share: np.ndarray) -> np.ndarray:
     """The ratio of a share of some energy to the rest of it."""
     least = 10 ** (-LIMIT_DB / 10)
@@ -59,12 +69,7 @@ class Tally:
 
     def match(self, start: float = 0, end: float | None = None) -> np.ndarray:
         """(talkers,) the output that carries each talker, or -1 where there are too few outputs."""
-        from scipy.optimize import linear_sum_assignment
-
-        talkers, outputs = linear_sum_assignment(self.pairwise(start, end)[:, :-1], maximize=True)
-        order = np.full(self.talkers, -1)
-        order[talkers] = outputs
-        return order
+        return assign(self.pairwise(start, end)[:, :-1])
 
     def pairwise(self, start: float = 0, end: float | None = None) -> np.ndarray:
         """(talkers, outputs + 1) SI-SDR of every output, and last of the mixture, as every talker."""
