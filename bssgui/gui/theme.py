@@ -40,8 +40,10 @@ class Theme:
     danger: str
     sources: tuple[str, ...]  # Okabe and Ito's colour-blind-safe hues, adjusted for contrast, and a violet
 
-    def source(self, index: int | None, alpha: float = 1.0) -> QColor:
-        """The colour of output `index`, counted from 0; None is the mixture."""
+    def source(self, index: int | str | None, alpha: float = 1.0) -> QColor:
+        """The colour of output `index`, counted from 0; None is the mixture, and "#rrggbb" is itself."""
+        if isinstance(index, str):
+            return tint(index, alpha)
         return tint(self.muted if index is None else self.sources[index % len(self.sources)], alpha)
 
 

@@ -3,11 +3,22 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QBoxLayout, QFrame, QLabel, QLayout, QPushButton, QToolButton, QWidget
+from PyQt6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QStyledItemDelegate,
+    QToolButton,
+    QWidget,
+)
 
 from bssgui.gui import icons, theme
 
@@ -64,6 +75,36 @@ def card(layout: QLayout) -> QFrame:
     theme.set_role(frame, "card")
     frame.setLayout(layout)
     return frame
+
+
+def scrolling(page: QWidget) -> QScrollArea:
+    """`page`, with a scroll bar when it is too tall."""
+    area = QScrollArea()
+    page.setObjectName("page")
+    area.setWidget(page)
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return area
+
+
+def choice(name: str, tip: str, chosen: Callable[[Any], object]) -> QComboBox:
+    """A drop-down that reports the data of the item that the user picks, and leaves the keys alone."""
+    box = describe(QComboBox(), name, tip)
+    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    box.setItemDelegate(QStyledItemDelegate(box))  # the default one ignores the style sheet
+    box.activated.connect(lambda index: chosen(box.itemData(index)))
+    return box
+
+
+def fill(box: QComboBox, items: Mapping[Any, str], current: Any) -> None:
+    """Make `box` hold `items`, which maps data to text, and show `current`."""
+    if [box.itemText(index) for index in range(box.count())] != list(items.values()):
+        box.clear()
+        for data, text in items.items():
+            box.addItem(text, data)
+    box.setCurrentIndex(list(items).index(current) if current in items else 0)
 
 
 def row(*items: Item, spacing: int = 8, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QBoxLayout:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -12,34 +11,10 @@ from PyQt6.QtGui import QColor, QPainter, QPen
 
 from bssgui.gui import theme
 from bssgui.gui.plots.colours import to_image
+from bssgui.ticks import CLOCK_STEPS, Span, clock, number, ticks
+from bssgui.ticks import degrees as degrees
 
 LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
-DECIMAL_STEPS = tuple(digit * 10.0**power for power in range(-2, 6) for digit in (1, 2, 5))
-CLOCK_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600)
-ANGLE_STEPS = (15, 30, 45, 90, 180, 360)
-
-Span = tuple[float, float]
-
-
-def ticks(span: Span, most: float, steps: Sequence[float] = DECIMAL_STEPS) -> list[float]:
-    """Round values within `span` that divide it into at most `most` parts."""
-    low, high = span
-    step = next((step for step in steps if step * most >= high - low), steps[-1])
-    return [index * step for index in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
-
-
-def number(value: float) -> str:
-    return f"{value:g}".replace("-", "−")
-
-
-def degrees(value: float) -> str:
-    return f"{round(value)}°"
-
-
-def clock(seconds: float, decimals: int = 0) -> str:
-    """1:05, or 1:05.3 with one decimal."""
-    minutes, rest = divmod(round(max(seconds, 0), decimals), 60)
-    return f"{minutes:.0f}:{rest:0{decimals + 3 if decimals else 2}.{decimals}f}"
 
 
 def write(

@@ -22,7 +22,11 @@ def to_levels(decibels: np.ndarray, low: float, high: float) -> np.ndarray:
 
 
 def to_image(levels: np.ndarray, table: np.ndarray | None = None) -> QImage:
-    """(columns, rows) uint8 as a picture with row 0 at the bottom. The picture owns its pixels."""
-    pixels = (colour_table() if table is None else table).take(levels.T[::-1])
+    """(columns, rows) uint8 as a picture with row 0 at the bottom."""
+    return pixels_to_image((colour_table() if table is None else table).take(levels.T[::-1]))
+
+
+def pixels_to_image(pixels: np.ndarray) -> QImage:
+    """(height, width) uint32 as a picture that owns its memory."""
     height, width = pixels.shape
     return QImage(pixels.tobytes(), width, height, QImage.Format.Format_RGB32).copy()

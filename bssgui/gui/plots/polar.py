@@ -23,7 +23,7 @@ AIM_STEP = 5  # degrees per key press
 @dataclass(frozen=True)
 class Curve:
     decibels: np.ndarray  # (angles,), evenly spaced counter-clockwise from 0°, without 360°
-    colour: int | None  # as `Theme.source` takes it
+    colour: int | str | None  # as `Theme.source` takes it
     strong: bool = False
     label: str = ""  # for the legend
 
