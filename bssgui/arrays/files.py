@@ -25,7 +25,7 @@ def load_geometry(name_or_path: str | Path) -> Geometry:
                 return preset.geometry
         if re.match(r"\s*(circle|line)\s*:", name_or_path, re.IGNORECASE):
             return _shape(name_or_path)
-    path = Path(name_or_path).expanduser()
+    path = Path(name_or_path)
     if not path.is_file():
         raise InputError(
             f"the array {str(name_or_path)!r} is not a file, a preset ({', '.join(PRESETS)}) "
@@ -91,9 +91,10 @@ def _parse_csv(data: bytes, unit: str | None) -> Geometry:
 def _parse_odas(data: bytes, unit: str | None) -> Geometry:
     import libconf
 
+    text = io.StringIO(_text(data), newline=None)
     try:
-        config = libconf.load(io.StringIO(_text(data), newline=None))
-    except (libconf.ConfigParseError, RecursionError) as error:
+        config = libconf.load(text)
+    except (libconf.ConfigParseError, ValueError, RecursionError) as error:
         raise InputError(f"it is not an ODAS configuration: {error}") from error
     try:
         points = [[str(value) for value in mic["mu"]] for mic in config["general"]["mics"]]

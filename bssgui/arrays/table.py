@@ -10,9 +10,11 @@ from bssgui.arrays.units import METRES, WIDEST_GAP, check_metres, find_unit, par
 from bssgui.errors import InputError
 
 VERSION = 1
+LONGEST_LINE = 2000
 _STAMP = re.compile(r"bssgui geometry\W+version (\d{1,9})", re.IGNORECASE)
 _HEADING = re.compile(r"(?<![a-z])(x|y|z|channel|chan|ch)(?![a-z])|(?<=pos)[xyz]|[xyz](?=pos)")
-_REMARK = re.compile(r"\s*\"?[#%]")
+# A comment or a spreadsheet's summary row, but not its #DIV/0! or #N/A.
+_REMARK = re.compile(r"[\s\",;]*(%|#(?![A-Z/0]+[!?]|N/A)|(?i:total|sum|mean|average)\b)")
 
 Row = tuple[int, list[str]]  # the line's number and its cells
 
@@ -32,6 +34,8 @@ def parse_table(text: str, unit: str | None = None) -> Geometry:
     if (stamp := _STAMP.search(text)) and int(stamp[1]) > VERSION:
         raise InputError(f"it is a version {stamp[1]} geometry, from a newer bssgui: update to read it")
     lines = text.splitlines()
+    if max(map(len, lines), default=0) > LONGEST_LINE:
+        raise InputError(f"it has a line of over {LONGEST_LINE} characters: write a row per microphone")
     rows = _rows(lines)
     start = next((index for index, row in enumerate(rows) if _is_data(lines, row)), None)
     if start is None:
@@ -62,7 +66,7 @@ def parse_table(text: str, unit: str | None = None) -> Geometry:
 
 
 def _rows(lines: list[str]) -> list[Row]:
-    """Split at the separator that finds numbers in most rows. Commas come late: they may be decimal."""
+    """Split at the separator that finds numbers in most rows, and leaves least else in them."""
 
     def split(separator: str) -> list[Row]:
         spaced = (" ".join(line.split()) if separator == " " else line for line in lines)
@@ -72,8 +76,11 @@ def _rows(lines: list[str]) -> list[Row]:
         )
         return [(number, [cell.strip() for cell in row]) for number, row in enumerate(cells, 1)]
 
-    tables = map(split, ";\t| ,")
-    return max(tables, key=lambda rows: sum(_is_data(lines, row) for row in rows))
+    def merit(rows: list[Row]) -> tuple[int, int]:
+        data = [row[1] for row in rows if _is_data(lines, row)]
+        return len(data), -sum(not parse_length(cell) for cells in data for cell in cells if cell)
+
+    return max(map(split, ";\t|, "), key=merit)
 
 
 def _is_data(lines: list[str], row: Row) -> bool:

@@ -3,21 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import re
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from bssgui.arrays import write_geometry
 from bssgui.cli.progress import Progress
 from bssgui.errors import InputError
 from bssgui.scenes import DEMOS, Scene, load_scene
-
-if TYPE_CHECKING:
-    from bssgui.scenes.renderer import Renderer
-
-_OUTPUT = re.compile(r"mixture\.wav|array\.csv|(reference|noise)\d+\.wav", re.IGNORECASE)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,14 +24,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    scene, folder = load_scene(arguments.scene), arguments.output
-    stale = _stale_files(folder, scene, arguments.overwrite)
-    from bssgui.scenes.renderer import Renderer
+    from bssgui.engine.snapshot import Task
+    from bssgui.scenes.saving import rendered_files, write_scene
 
-    renderer = Renderer(scene)
+    scene, folder = load_scene(arguments.scene), arguments.output
+    stale = rendered_files(folder)
+    _check_free(folder, stale, scene, arguments.overwrite)
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as stage:
-        _write(renderer, Path(stage))
+    with tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as stage, Progress() as progress:
+        write_scene(scene, Path(stage), progress=lambda done: progress.show(Task("Rendering", done)))
         for path in stale:
             path.unlink()
         for path in Path(stage).iterdir():
@@ -54,11 +46,10 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _stale_files(folder: Path, scene: Scene, overwrite: bool) -> list[Path]:
-    """What an earlier rendering left in `folder`. Refuses if replacing that would lose something."""
+def _check_free(folder: Path, stale: list[Path], scene: Scene, overwrite: bool) -> None:
+    """Refuse a folder in which something would be lost."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder")
-    stale = sorted(path for path in folder.glob("*") if _OUTPUT.fullmatch(path.name))
     voices = {Path(source.voice).resolve() for source in scene.sources}
     for path in stale:
         if path.resolve() in voices:
@@ -67,24 +58,3 @@ def _stale_files(folder: Path, scene: Scene, overwrite: bool) -> list[Path]:
             )
         if not overwrite:
             raise InputError(f"{folder} already holds {path.name}: choose another folder, or add --overwrite")
-    return stale
-
-
-def _write(renderer: Renderer, folder: Path) -> None:
-    from bssgui.audio.writer import WaveWriter
-    from bssgui.engine.snapshot import Task
-    from bssgui.scenes.renderer import BLOCK
-
-    scene = renderer.scene
-    write_geometry(scene.array, folder / "array.csv")
-    groups = {"reference": scene.talkers, "noise": scene.noises}
-    names = [f"{stem}{index + 1}.wav" for stem, group in groups.items() for index in range(len(group))]
-    with ExitStack() as files, Progress() as progress:
-        mixed = files.enter_context(WaveWriter(folder / "mixture.wav", scene.rate, renderer.channels))
-        apart = [files.enter_context(WaveWriter(folder / name, scene.rate, 1)) for name in names]
-        for start in range(0, renderer.samples, BLOCK):
-            mixture, images = renderer.render(start, min(BLOCK, renderer.samples - start))
-            mixed.write(mixture)
-            for writer, image in zip(apart, images.T, strict=True):
-                writer.write(image)
-            progress.show(Task("Rendering", mixed.samples / renderer.samples))

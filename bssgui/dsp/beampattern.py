@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 SPEED_OF_SOUND = 343.0  # m/s
-FLOOR_DB = -120.0
+FLOOR_DB = -60.0
 
 
 def plane_waves(
@@ -33,8 +33,11 @@ class Beampattern:
         self._table = lru_cache(maxsize=4)(self._make_table)
 
     def polar(self, filters: np.ndarray, low: float, high: float, rows: int = 48) -> np.ndarray:
-        """(outputs, mics, bins) -> (outputs, azimuths): gain in dB, as the mean power over a band in Hz."""
-        return _decibels(self._power(filters, low, high, rows)[1].mean(0))
+        """(outputs, mics, bins) -> (outputs, azimuths): the mean gain in dB over a band in Hz.
+
+        A mean of powers would let a few ill-conditioned bins fill in the nulls.
+        """
+        return _decibels(self._power(filters, low, high, rows)[1]).mean(0)
 
     def map(
         self, weights: np.ndarray, low: float, high: float, rows: int = 192

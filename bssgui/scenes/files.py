@@ -21,7 +21,7 @@ DEMOS = {path.stem: path for path in sorted(Path(__file__).with_name("demos").gl
 def load_scene(name_or_path: str | Path) -> Scene:
     """A demo by name, or a scene file."""
     path = isinstance(name_or_path, str) and DEMOS.get(name_or_path.lower())
-    path = path or Path(name_or_path).expanduser()
+    path = path or Path(name_or_path)
     if not path.is_file():
         raise InputError(f"the scene {str(name_or_path)!r} is neither a file nor a demo ({', '.join(DEMOS)})")
     try:
@@ -62,9 +62,9 @@ def scene_from_json(record: Any, folder: str | Path) -> Scene:
     import msgspec
 
     version = record.get("version") if isinstance(record, dict) else None
-    if not isinstance(version, int | float):
+    if not str(version).isdecimal():
         raise InputError(f'it is not a scene: a scene starts with "version": {VERSION}')
-    if version > VERSION:
+    if float(str(version)) > VERSION:
         raise InputError(f"it is a version {version} scene, from a newer bssgui: update to read it")
     record = _known({name: value for name, value in record.items() if name != "version"}, Scene)
     if isinstance(array := record.get("array"), str):
@@ -72,6 +72,8 @@ def scene_from_json(record: Any, folder: str | Path) -> Scene:
         record["array"] = asdict(load_geometry(beside if beside.is_file() else array))
     elif array:
         record["array"] = _known(array, Geometry)
+    if isinstance(method := record.get("method"), str):
+        record["method"] = method.strip().lower()
     for group in ("talkers", "noises"):
         if isinstance(record.get(group), list):
             record[group] = [_source(one, Path(folder)) for one in record[group]]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from bssgui.gui import icons
 from bssgui.gui.dialogs import ask_open
 from bssgui.gui.fields import number_box
 from bssgui.gui.geometry import ArrayChooser
-from bssgui.gui.widgets import button, choice, fill, icon_button, label, row
+from bssgui.gui.widgets import button, choice, fill, label, row
 from bssgui.scenes import Scene, editing
 from bssgui.scenes.scene import LIMITS, NOISES, VOICES
 
@@ -39,17 +39,20 @@ class SourceForm(QWidget):
         self.level = _box("Level", "How loud it is from its first place.", "level_db", 0, 1)
         self.add_talker = button("Talker", "Add a talker.", lambda: self.changed.emit(editing.with_talker))
         self.add_noise = button("Noise", "Add a noise.", lambda: self.changed.emit(editing.with_noise))
-        self.remove = icon_button("close", "Remove", "Remove this talker or noise.", self._remove)
+        self.remove = button("Remove", "Remove this talker or noise.", self._remove)
         self.still = button("Keep still", "Erase its path: it stays at its first place.", self._keep_still)
         for adder in (self.add_talker, self.add_noise):
             icons.assign(adder, "add", "muted")
-        lines = (
-            row(self.who, self.remove, self.add_talker, self.add_noise, spacing=6),
-            row(self.voice, self.level, self.still, spacing=6),
-        )
-        for line in lines:
-            line.setStretch(0, 1)
-        _lay_out(self, {"Source": lines[0], "Sound": lines[1]})
+        lines = {
+            "Source": row(self.who, self.still, spacing=6),
+            "Sound": row(self.voice, self.level, spacing=6),
+            "": row(self.add_talker, self.add_noise, None, self.remove, spacing=6),
+        }
+        for title in ("Source", "Sound"):
+            lines[title].setStretch(0, 1)
+        for control in (self.still, self.level):
+            control.setFixedWidth(92)
+        _lay_out(self, lines)
         self.level.valueChanged.connect(lambda level: self._change(level_db=level))
 
     def show_scene(self, scene: Scene, index: int) -> None:
@@ -106,11 +109,14 @@ class RoomForm(QWidget):
         self.rt60 = _box("RT60", "How long an echo takes to fall by 60 dB.", "rt60", 2, 0.05)
         self.seconds = _box("Length", "How long the scene lasts.", "seconds", 0, 10)
         self.array = ArrayChooser(optional=False)
+        times = row(self.rt60, 4, label("Length", "muted"), self.seconds, spacing=6)
+        times.setStretch(0, 1)
+        times.setStretch(3, 1)
         _lay_out(
             self,
             {
                 "Size": row(*self.sides, spacing=6),
-                "RT60": row(self.rt60, 4, label("Length", "muted"), self.seconds, spacing=6),
+                "RT60": times,
                 "Array": row(self.array),
             },
         )
@@ -140,7 +146,9 @@ class RoomForm(QWidget):
 
 def _box(name: str, tip: str, limit: str, decimals: int, step: float) -> QDoubleSpinBox:
     least, most, unit = LIMITS[limit]
-    return number_box(name, tip, (least, most), least, unit, decimals, step)
+    box = number_box(name, tip, (least, most), least, unit, decimals, step)
+    box.setMinimumWidth(76)
+    return box
 
 
 def _set(box: QDoubleSpinBox, value: float) -> None:
@@ -156,7 +164,7 @@ def _narrow(chooser: QComboBox) -> QComboBox:
     return chooser
 
 
-def _lay_out(form: QWidget, lines: dict[str, QLayout]) -> None:
+def _lay_out(form: QWidget, lines: Mapping[str, QLayout]) -> None:
     grid = QGridLayout(form)
     grid.setContentsMargins(0, 8, 0, 0)
     grid.setSpacing(6)

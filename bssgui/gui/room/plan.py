@@ -16,7 +16,7 @@ from bssgui.gui.plots.plot import Plot
 from bssgui.gui.room.readings import Reading
 from bssgui.scenes import Scene
 
-PATTERN_DB = (-24, 0)  # from the array to the pattern's rim; each pattern is drawn against its own peak
+PATTERN_DB = (-14, 0)  # from the array to the pattern's rim; each pattern is drawn against its own peak
 BEAM_HALF_WIDTH = 3.5  # degrees
 BADGE = 11  # pixels
 TRAIL_SECONDS = 20  # of a path, each side of now

@@ -1,0 +1,141 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile as sf
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QFileDialog, QLineEdit, QPushButton
+
+from bssgui.dsp.beampattern import plane_waves
+from bssgui.engine.snapshot import Beams, Snapshot, Stream, Timeline
+from bssgui.errors import InputError
+from bssgui.gui import theme
+from bssgui.gui.room import RoomPanel
+from bssgui.scenes import load_scene
+from bssgui.separation.method import View
+from bssgui.separation.setup import Setup
+
+LEFT = Qt.MouseButton.LeftButton
+JUMP = load_scene("jump")
+
+
+def snapshot(scene, position=10.0, playing=True, **parts):
+    setup = Setup.resolve(scene.settings(), len(scene.array), scene.rate)
+    stream = Stream("scene", scene.title, setup.channels, scene.rate, scene.seconds, setup, scene=scene)
+    return Snapshot(stream=stream, position=position, playing=playing, **parts)
+
+
+@pytest.fixture
+def panel(qtbot):
+    panel = RoomPanel()
+    qtbot.addWidget(panel)
+    panel.resize(380, 600)
+    panel.show()
+    panel.show_snapshot(snapshot(JUMP))
+    qtbot.waitExposed(panel)
+    return panel
+
+
+def press(qtbot, panel, text):
+    buttons = panel.findChildren(QPushButton)
+    qtbot.mouseClick(next(one for one in buttons if one.text() == text and one.isVisible()), LEFT)
+
+
+def answer(panel, path):
+    asking = panel.findChild(QFileDialog)
+    asking.findChild(QLineEdit).setText(str(path))
+    asking.accept()
+
+
+def drag(qtbot, panel, index, x, y):
+    view = panel.view
+    qtbot.mousePress(view, LEFT, pos=view.to_pixels(*view.place(index)).toPoint())
+    with qtbot.waitSignal(panel.scene_dragged) as sent:
+        qtbot.mouseMove(view, view.to_pixels(x, y).toPoint())
+    qtbot.mouseRelease(view, LEFT)
+    return sent.args
+
+
+def test_with_no_scene_it_offers_the_demos(qtbot, panel):
+    panel.show_snapshot(Snapshot())
+    with qtbot.waitSignal(panel.scene_opened) as opened:
+        press(qtbot, panel, "One talker walks among noises")
+    assert opened.args == [load_scene("walk")]
+
+
+def test_a_drag_changes_only_the_future_and_is_drawn_at_once(qtbot, panel):
+    scene, since = drag(qtbot, panel, 1, 1.0, 4.0)
+    assert 10 < since < 10.2
+    assert scene.talkers[1].place(since) == JUMP.talkers[1].place(since)
+    assert scene.talkers[1].place(10.2) == panel.view.place(1) == pytest.approx((1, 4), abs=0.04)
+    panel.show_snapshot(snapshot(JUMP), settled=False)
+    assert panel.scene == scene
+
+
+def test_a_drag_at_the_start_sets_the_first_place(qtbot, panel):
+    panel.show_snapshot(snapshot(JUMP, 0, playing=False))
+    scene, since = drag(qtbot, panel, 2, -1.0, 0.0)
+    assert (since, scene.talkers[2].path) == (0, ((0, 0.2, 0.2),))
+
+
+def test_the_keyboard_selects_and_moves(qtbot, panel):
+    qtbot.keyClick(panel.view, Qt.Key.Key_PageDown)
+    qtbot.keyClick(panel.view, Qt.Key.Key_Right)
+    qtbot.keyClick(panel.view, Qt.Key.Key_Up, Qt.KeyboardModifier.ShiftModifier)
+    moved = np.subtract(panel.scene.talkers[1].place(11), JUMP.talkers[1].place(11))
+    assert moved == pytest.approx((0.1, 0.5), abs=0.01)
+    assert panel.sources.who.currentText() == "French"
+
+
+def test_what_was_dragged_is_saved_and_compared(qtbot, panel, tmp_path):
+    scene, _ = drag(qtbot, panel, 3, 5.0, 1.0)
+    press(qtbot, panel, "Save…")
+    answer(panel, tmp_path / "mine")
+    with qtbot.waitSignal(panel.compare_requested) as compared:
+        press(qtbot, panel, "Compare methods")
+    assert load_scene(tmp_path / "mine.json") == compared.args[0] == scene
+
+
+def test_edits_add_up(qtbot, panel):
+    with qtbot.waitSignal(
+        panel.scene_edited, check_params_cb=lambda scene: scene.room != JUMP.room
+    ) as edited:
+        press(qtbot, panel, "Remove")
+        press(qtbot, panel, "Noise")
+        qtbot.keyClick(panel.sources.level, Qt.Key.Key_Up)
+        panel.show_snapshot(snapshot(JUMP), settled=False)
+        qtbot.keyClick(panel.room.rt60, Qt.Key.Key_Up)
+        qtbot.keyClick(panel.room.sides[0], Qt.Key.Key_Down)
+    (scene,) = edited.args
+    assert scene.names == ["French", "Italian", "Russian", "Noise 1"]
+    assert (scene.noises[0].level_db, scene.rt60, scene.room) == (-9, 0.35, (5.5, 5, 2.8))
+
+
+def test_more_talkers_than_microphones_are_refused(qtbot, panel):
+    with qtbot.captureExceptions() as raised:
+        press(qtbot, panel, "Talker")
+    assert "larger array" in str(raised[0][1])
+    assert panel.scene == JUMP
+
+
+def test_a_voice_of_ones_own(qtbot, panel, tmp_path):
+    sf.write(tmp_path / "Zoë.flac", np.sin(np.arange(8000)) / 2, 8000)
+    qtbot.keyClick(panel.sources.voice, Qt.Key.Key_End)
+    answer(panel, tmp_path / "Zoë.flac")
+    assert panel.scene.talkers[0] == replace(JUMP.talkers[0], voice=tmp_path / "Zoë.flac", name="Zoë")
+    (tmp_path / "words.wav").write_text("words")
+    with pytest.raises(InputError, match="not audio"):
+        panel.sources.use_file(tmp_path / "words.wav")
+
+
+def test_a_talker_takes_the_colour_and_direction_of_its_output(panel):
+    frequencies = np.linspace(0, 8000, 65)
+    waves = plane_waves(JUMP.array.positions, frequencies, [95, 23, 235, 308])
+    beams = Beams(View(waves.conj(), waves, ("adapting",) * 4, "IP"), frequencies, (95, 23, None, 308))
+    timeline = Timeline(
+        np.zeros(1), np.zeros((1, 5)), np.zeros((1, 4)), np.full((1, 4), np.nan), (1, 0, 2, None)
+    )
+    panel.show_snapshot(snapshot(JUMP, beams=beams, timeline=timeline))
+    assert panel.status.text() == "English is at 20°, estimated at 23°"
+    at = panel.view.to_pixels(*panel.view.place(0)).toPoint()
+    assert panel.view.grab().toImage().pixelColor(at.x() - 8, at.y()).name() == theme.current().sources[1]
