@@ -1,0 +1,59 @@
+"""bssgui with no command: the window."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from bssgui.cli.options import add_marks, add_settings, settings_from
+from bssgui.errors import InputError
+from bssgui.scenes import DEMOS, load_scene
+from bssgui.separation.settings import Settings
+
+DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "files",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="a multichannel file, one mono file per microphone, a take's folder, a session or a scene",
+    )
+    parser.add_argument(
+        "--demo",
+        nargs="?",
+        const="jump",
+        type=str.lower,
+        choices=tuple(DEMOS),
+        help="play a simulated room, with a guide; jump unless another is named",
+    )
+    add_marks(parser)
+    add_settings(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from bssgui.engine.session import Session
+    from bssgui.gui import opening
+
+    if arguments.demo and arguments.files:
+        raise InputError("give either files or --demo, not both")
+    if arguments.demo:
+        session = opening.scene_session(load_scene(arguments.demo), Settings())
+    else:
+        session = opening.read_paths(arguments.files, Settings()) if arguments.files else Session()
+    cues = replace(session.cues, marks=(*session.cues.marks, *arguments.moved))
+    session = replace(session, settings=settings_from(arguments, session.settings), cues=cues)
+    if session.files or session.scene:
+        session = opening.playable(session, arguments.moved)
+    elif arguments.moved:
+        raise InputError("--moved needs a recording or --demo")
+    if sys.platform == "linux" and not any(map(os.environ.get, DISPLAY_VARIABLES)):  # Qt would abort
+        raise InputError("there is no display for the window; bssgui separate and compare need none")
+    from bssgui.gui import app
+
+    return app.run(session, arguments.files)

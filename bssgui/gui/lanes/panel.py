@@ -1,0 +1,66 @@
+"""The lanes together: headers kept level with their spectrograms."""
+
+from __future__ import annotations
+
+from PyQt6.QtGui import QResizeEvent
+from PyQt6.QtWidgets import QWidget
+
+from bssgui.engine.snapshot import Snapshot
+from bssgui.gui.lanes.header import LaneHeader, StatesHeader
+from bssgui.gui.lanes.spectrograms import BOTTOM, GAP, Spectrograms
+from bssgui.gui.player import Player
+
+HEADER_WIDTH = 222
+LOWEST_LANE = 48
+
+
+class Lanes(QWidget):
+    def __init__(self, player: Player) -> None:
+        super().__init__()
+        self._player = player
+        self.headers: list[LaneHeader] = []
+        self.wanted: int | None = None  # the output whose Moved button the demo asks for
+        self._header_column = QWidget(self)  # the headers come first when tabbing
+        self.legend = StatesHeader(0)
+        self.legend.setParent(self._header_column)
+        self.spectrograms = Spectrograms(player)
+        self.spectrograms.setParent(self)
+        player.opened.connect(self.spectrograms.clear)
+        player.changed.connect(self._refresh)
+        player.ticked.connect(self._tick)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._arrange()
+
+    def _refresh(self) -> None:
+        count, switching = self._player.outputs + 1, self._player.has("switching")
+        while len(self.headers) > count:
+            self.headers[-1].hide()
+            self.headers.pop().deleteLater()
+        while len(self.headers) < count:
+            header = LaneHeader(self._player, len(self.headers) - 1 if self.headers else None)
+            header.setParent(self._header_column)
+            header.show()
+            self.headers.append(header)
+        for header in self.headers:
+            header.refresh()
+        self.legend.setVisible(switching)
+        self.spectrograms.set_lanes(count + switching, switching)
+        self.setMinimumHeight((count + switching) * LOWEST_LANE + BOTTOM - GAP)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        self._header_column.resize(HEADER_WIDTH, self.height())
+        self.spectrograms.setGeometry(HEADER_WIDTH, 0, self.width() - HEADER_WIDTH, self.height())
+        height = self.spectrograms.lane_height
+        for lane, header in enumerate([*self.headers, self.legend]):
+            header.setGeometry(0, lane * height, HEADER_WIDTH, height - GAP)
+
+    def _tick(self, snapshot: Snapshot) -> None:
+        self.spectrograms.tick(snapshot)
+        for header in self.headers:
+            header.tick(snapshot, header.output is not None and header.output == self.wanted)
+        filters = snapshot.beams.view.state_filters if snapshot.beams else None
+        if filters is not None and len(filters) != self.legend.states:
+            self.legend.states = len(filters)
+            self.legend.update()

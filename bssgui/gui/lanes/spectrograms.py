@@ -1,0 +1,174 @@
+"""Every lane's scrolling spectrogram, in one picture.
+
+Columns are kept in half-second tiles. A tile is coloured and scaled only when it changes, so a frame
+costs one new tile and a plain copy of the others.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPen
+
+from bssgui.engine.snapshot import COLUMN_RATE, DB_RANGE, HISTORY_COLUMNS, ROWS, Columns, Snapshot
+from bssgui.gui import theme
+from bssgui.gui.player import Player
+from bssgui.gui.plots import axes
+from bssgui.gui.plots.colours import colour_table, pixels_to_image
+from bssgui.gui.plots.plot import Plot
+
+TILE = COLUMN_RATE // 2  # columns
+TILES = HISTORY_COLUMNS // TILE
+LEFT, RIGHT, BOTTOM, GAP = 40, 54, 22, 4  # px
+
+
+def state_colour(state: int) -> int:
+    """Switching states take the colours after those of the talker and the rest."""
+    return state + 2
+
+
+class Spectrograms(Plot):
+    def __init__(self, player: Player) -> None:
+        super().__init__(
+            "Spectrograms", "The last seconds of each lane; now is on the right. Click one to hear it."
+        )
+        self._player = player
+        self.lanes = 1
+        self.has_states = False  # as one more lane, at the bottom
+        self._tiles: dict[int, np.ndarray] = {}  # (lanes, TILE, ROWS) uint8
+        self._pictures: dict[int, QImage] = {}
+        self._picture_size = (0, 0)
+        self._shown: object = None
+
+    @property
+    def lane_height(self) -> int:
+        """The gap under it included."""
+        return max((self.height() - BOTTOM + GAP) // self.lanes, GAP + 1)
+
+    @property
+    def area(self) -> QRectF:
+        return QRectF(LEFT, 0, max(self.width() - LEFT - RIGHT, 1), self.lane_height * self.lanes - GAP)
+
+    def clear(self) -> None:
+        self._tiles.clear()
+        self._pictures.clear()
+        self.redraw()
+
+    def set_lanes(self, lanes: int, has_states: bool) -> None:
+        if (lanes, has_states) != (self.lanes, self.has_states):
+            self.lanes, self.has_states = lanes, has_states
+            self.clear()
+
+    def tick(self, snapshot: Snapshot) -> None:
+        if snapshot.columns:
+            self._store(snapshot.columns)
+        if snapshot.columns or self._shown != (snapshot.position, snapshot.marks):
+            self._shown = (snapshot.position, snapshot.marks)
+            self.update()
+
+    def draw_backdrop(self, painter: QPainter) -> None:
+        area, stream = self.area, self._player.stream
+        span = (0, stream.top_frequency / 1000 if stream else 8)
+        painter.setFont(theme.font(10))
+        for lane in range(self.lanes):
+            box = self._lane_box(lane)
+            axes.draw_y_axis(painter, box, span, axes.ticks(span, box.height() / 22, (1, 2, 4, 8)))
+        painter.setFont(theme.font(11))
+        axes.write_upright(painter, 13, area.center().y(), "Frequency (kHz)")
+        height = self.lane_height * (self.lanes - self.has_states) - GAP
+        axes.draw_colour_bar(painter, QRectF(area.right() + 8, 0, 8, height), DB_RANGE, "dBFS")
+
+    def draw(self, painter: QPainter) -> None:
+        area, now = self.area, self._player.snapshot.position
+        ratio = 3 if self.on_paper else self.devicePixelRatioF()
+        size = (math.ceil(area.width() * ratio / (TILES - 1)), round(self.lane_height * self.lanes * ratio))
+        if size != self._picture_size:
+            self._pictures, self._picture_size = {}, size
+        width = size[0] / ratio
+        speed = width * COLUMN_RATE / TILE  # px per second
+        span = (now - area.width() / speed, now)
+        origin = round((area.right() - now * speed) * ratio) / ratio  # where time 0 is
+        painter.save()
+        painter.setClipRect(area)
+        for index in range(math.floor(span[0] * speed / width), math.floor(now * speed / width) + 1):
+            box = QRectF(origin + index * width, 0, width, size[1] / ratio)
+            if index in self._tiles:
+                painter.drawImage(box, self._picture(index))
+            else:
+                painter.fillRect(box, QColor(int(colour_table()[0])))
+        for lane in range(self.lanes - 1):
+            gap = QRectF(area.left(), self._lane_box(lane).bottom(), area.width(), GAP)
+            painter.fillRect(gap, QColor(theme.current().panel))
+        for mark in self._player.snapshot.marks:
+            if span[0] - 2 < mark.time <= now + 0.1 and mark.source + 1 < self.lanes:
+                self._draw_mark(painter, origin + mark.time * speed, mark.source, mark.by == "user")
+        painter.restore()
+        axes.draw_time_axis(painter, area, span)
+        if self.on_paper:
+            names = [self._player.name(output) for output in (None, *range(self._player.outputs))]
+            painter.setFont(theme.font(12, bold=True))
+            for lane, name in enumerate(names + ["Active state"] * self.has_states):
+                axes.write(painter, LEFT + 8, self._lane_box(lane).top() + 12, name, axes.LEFT, "#ffffff")
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event and event.button() == Qt.MouseButton.LeftButton:
+            lane = int(event.position().y() // self.lane_height)
+            self._player.listen(lane - 1 if lane > 0 else None)
+
+    def _lane_box(self, lane: int) -> QRectF:
+        return QRectF(LEFT, lane * self.lane_height, self.area.width(), self.lane_height - GAP)
+
+    def _draw_mark(self, painter: QPainter, x: float, output: int, by_user: bool) -> None:
+        box, colour = self._lane_box(output + 1), theme.DARK.source(output)
+        painter.setPen(QPen(colour, 2, Qt.PenStyle.SolidLine if by_user else Qt.PenStyle.DotLine))
+        painter.drawLine(QPointF(round(x), box.top() + 1), QPointF(round(x), box.bottom() - 1))
+        painter.fillRect(QRectF(round(x) - 1, box.top(), 48 if by_user else 62, 16), colour)
+        painter.setFont(theme.font(11, bold=True))
+        text = "Moved" if by_user else "Detected"
+        axes.write(painter, round(x) + 5, box.top() + 8, text, axes.LEFT, theme.DARK.window)
+
+    def _store(self, columns: Columns) -> None:
+        levels = columns.levels
+        if self.has_states:
+            states = np.full_like(levels[0], 255) if columns.states is None else columns.states
+            levels = np.concatenate([levels, states[None]])
+        if len(levels) != self.lanes:
+            return
+        last = (columns.end - 1) // TILE
+        for index in range(columns.first // TILE, last + 1):
+            start, end = max(columns.first, index * TILE), min(columns.end, (index + 1) * TILE)
+            if index not in self._tiles:
+                self._tiles[index] = np.zeros((self.lanes, TILE, ROWS), np.uint8)
+            part = levels[:, start - columns.first : end - columns.first]
+            self._tiles[index][:, start - index * TILE : end - index * TILE] = part
+            self._pictures.pop(index, None)
+        for index in [index for index in self._tiles if abs(index - last) > TILES + 2]:
+            del self._tiles[index]
+            self._pictures.pop(index, None)
+
+    def _picture(self, index: int) -> QImage:
+        if index not in self._pictures:
+            tile = self._tiles[index].transpose(0, 2, 1)[:, ::-1]  # (lanes, ROWS from the top, TILE)
+            gap = round(ROWS * GAP / (self.lane_height - GAP))
+            pixels = np.full((self.lanes, ROWS + gap, TILE), colour_table()[0])
+            pixels[:, :ROWS] = colour_table().take(tile)
+            if self.has_states:
+                pixels[-1, :ROWS] = _state_table()[tile[-1], tile[1]]
+            self._pictures[index] = pixels_to_image(pixels.reshape(-1, TILE)).scaled(
+                *self._picture_size, transformMode=Qt.TransformationMode.SmoothTransformation
+            )
+        return self._pictures[index]
+
+
+@cache
+def _state_table() -> np.ndarray:
+    """(state, the talker's level) -> pixel. `NO_STATE` is black."""
+    hues = np.array(
+        [theme.DARK.source(state_colour(state)).getRgb()[:3] for state in range(255)] + [(0, 0, 0)]
+    )
+    brightness = np.interp(np.arange(256), (0, 1, 40, 150), (0, 0.2, 0.25, 1))
+    rgb = (hues[:, None] * brightness[:, None]).astype(np.uint32)
+    return 0xFF000000 | rgb[..., 0] << 16 | rgb[..., 1] << 8 | rgb[..., 2]

@@ -1,0 +1,232 @@
+"""The whole input at a glance: its level, a curve per source, the marks and the playhead."""
+
+from __future__ import annotations
+
+import numpy as np
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QAction, QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
+from PyQt6.QtWidgets import QWidget
+
+from bssgui.engine import commands
+from bssgui.engine.snapshot import Snapshot, Timeline
+from bssgui.gui import theme
+from bssgui.gui.lanes.panel import HEADER_WIDTH
+from bssgui.gui.lanes.spectrograms import LEFT, RIGHT
+from bssgui.gui.player import Player
+from bssgui.gui.plots import axes
+from bssgui.gui.plots.plot import Plot
+from bssgui.gui.widgets import choice, column, describe, fill, label, row
+from bssgui.separation.method import Event
+
+LIVE_SECONDS = 60
+STRIP = 20  # px above the curves, for the marks
+REACH = 9  # px from a mark that still grab it
+NUDGE_SECONDS = 0.25
+CURVES = {  # the Timeline field: its name, axis title, range and ticks
+    "scores": ("Score (SI-SDRi)", "dB", (-5, 25), (0, 10, 20)),
+    "azimuths": ("Direction", "deg", (0, 360), (0, 180, 360)),
+    "levels": ("Level", "dBFS", (-70, 0), (-60, -30, 0)),
+}
+
+
+class TimelinePlot(Plot):
+    def __init__(self, player: Player) -> None:
+        tip = (
+            "Click to seek. Drag a mark to move it; Delete removes it. From the keyboard, Up and Down "
+            "choose a mark, and Shift with Left or Right moves it."
+        )
+        super().__init__("Timeline", tip)
+        self.setMinimumHeight(84)
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._player = player
+        self.curves = "levels"
+        self.chosen: Event | None = None
+        self._dragged_to: float | None = None
+        self._seen = Snapshot()
+        self.remove = QAction("Remove this mark", self)
+        self.remove.triggered.connect(self._remove_chosen)
+        self.addAction(self.remove)
+        self._choose(None)
+        player.ticked.connect(self._tick)
+        player.changed.connect(self.redraw)
+
+    @property
+    def area(self) -> QRectF:
+        return QRectF(LEFT, STRIP, max(self.width() - LEFT - RIGHT, 1), self.height() - STRIP - 21)
+
+    @property
+    def span(self) -> axes.Span:
+        stream, timeline = self._player.stream, self._player.snapshot.timeline
+        if stream and stream.duration:
+            return 0, stream.duration
+        end = max(LIVE_SECONDS, timeline.times[-1] if timeline and len(timeline.times) else 0)
+        return end - LIVE_SECONDS, end
+
+    def x_of(self, time: float) -> float:
+        return float(np.interp(time, self.span, (self.area.left(), self.area.right())))
+
+    def draw_backdrop(self, painter: QPainter) -> None:
+        area, look = self.area, theme.current()
+        _, unit, span, ticks = CURVES[self.curves]
+        painter.fillRect(area, QColor(look.panel if self.on_paper else look.window))
+        axes.draw_time_axis(painter, area, self.span)
+        axes.write(painter, area.left() - 6, STRIP - 9, unit, axes.RIGHT)
+        painter.setFont(theme.font(10))
+        axes.draw_y_axis(painter, area, span, ticks)
+        for y in np.interp(ticks, span, (area.bottom() - 1, area.top())):
+            painter.fillRect(QRectF(area.left(), round(y), area.width(), 1), QColor(look.grid))
+        timeline = self._player.snapshot.timeline
+        if timeline and len(timeline.times):
+            painter.setClipRect(area)
+            self._draw_curves(painter, timeline)
+
+    def draw(self, painter: QPainter) -> None:
+        area, look, snapshot = self.area, theme.current(), self._player.snapshot
+        for mark in snapshot.marks:
+            chosen = mark == self.chosen and not self.on_paper
+            time = self._dragged_to if chosen and self._dragged_to is not None else mark.time
+            if time >= self.span[0]:
+                x, colour, by_user = round(self.x_of(time)), look.source(mark.source), mark.by == "user"
+                painter.setPen(QPen(colour, 1, Qt.PenStyle.SolidLine if by_user else Qt.PenStyle.DashLine))
+                painter.drawLine(QPointF(x, STRIP - 4), QPointF(x, area.bottom() - 1))
+                if chosen:
+                    axes.draw_badge(painter, QPointF(x + 0.5, 10), "", QColor(look.text), 10)
+                axes.draw_badge(painter, QPointF(x + 0.5, 10), str(mark.source + 1), colour, 8, by_user)
+        if not self.on_paper:
+            x = round(self.x_of(snapshot.position))
+            painter.fillRect(QRectF(x - 1, area.top(), 2, area.height()), QColor(look.text))
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event:
+            self._choose(self._mark_at(event.position()))
+            if not self.chosen and event.button() == Qt.MouseButton.LeftButton:
+                self._player.seek(self._time_at(event.position()))
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        if not event:
+            return
+        if not event.buttons() & Qt.MouseButton.LeftButton:
+            over = self._mark_at(event.position())
+            self.setCursor(Qt.CursorShape.SizeHorCursor if over else Qt.CursorShape.ArrowCursor)
+        elif not self.chosen:
+            self._player.seek(self._time_at(event.position()))
+        elif self._dragged_to is not None or self._mark_at(event.position(), reach=3) != self.chosen:
+            self._dragged_to = self._time_at(event.position())
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        if self._dragged_to is not None:
+            self._move_chosen(self._dragged_to)
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        assert event
+        key, marks = event.key(), self._player.snapshot.marks
+        shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if self.chosen and key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            self._remove_chosen()
+        elif self.chosen and shifted and key in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self._move_chosen(self.chosen.time + NUDGE_SECONDS * (1 if key == Qt.Key.Key_Right else -1))
+        elif marks and self._player.seekable and key in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            step = 1 if key == Qt.Key.Key_Down else -1
+            self._choose(marks[(marks.index(self.chosen) + step) % len(marks) if self.chosen in marks else 0])
+        else:
+            super().keyPressEvent(event)
+
+    def _draw_curves(self, painter: QPainter, timeline: Timeline) -> None:
+        area, look, (start, end) = self.area, theme.current(), self.span
+        step = max(1, int(len(timeline.times) / area.width() * 2))
+        x = area.left() + (timeline.times[::step] - start) * area.width() / (end - start)
+        levels = np.fmax.reduceat(timeline.levels[:, 0], np.arange(0, len(timeline.times), step))
+        amplitude = np.nan_to_num(10 ** (levels / 40))
+        half = amplitude / max(amplitude.max(), 0.03) * area.height() * 0.45
+        outline = zip(np.r_[x, x[::-1]], area.center().y() + np.r_[-half, half[::-1]], strict=True)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.tint(look.muted, 0.17))
+        painter.drawPolygon(QPolygonF([QPointF(*point) for point in outline]))
+        values = timeline.levels[:, 1:] if self.curves == "levels" else getattr(timeline, self.curves)
+        for output, curve in enumerate([] if values is None else values[::step].T):
+            y = np.interp(curve, CURVES[self.curves][2], (area.bottom() - 1, area.top() + 1))
+            if self.curves == "azimuths":  # lift the pen where the talker passes 0°
+                y[1:][np.abs(np.diff(curve)) > 180] = np.nan
+            axes.draw_curve(painter, x, y, look.source(output), self.curves != "levels")
+
+    def _tick(self, snapshot: Snapshot) -> None:
+        seen, self._seen = self._seen, snapshot
+        if self.chosen and self.chosen not in snapshot.marks and self._player.engine.settled:
+            near = (mark for mark in snapshot.marks if abs(mark.time - self.chosen.time) < 0.01)
+            self._choose(next(near, None))
+        if snapshot.timeline is not seen.timeline:
+            self.redraw()
+        elif snapshot.marks != seen.marks:
+            self.update()
+        elif (now := round(self.x_of(snapshot.position))) != (was := round(self.x_of(seen.position))):
+            self.update(min(now, was) - 2, 0, abs(now - was) + 4, self.height())
+
+    def _time_at(self, point: QPointF) -> float:
+        return float(np.interp(point.x(), (self.area.left(), self.area.right()), self.span))
+
+    def _mark_at(self, point: QPointF, reach: int = REACH) -> Event | None:
+        """Marks are grabbed by their badges, so that one can still seek to just before one."""
+        marks = self._player.snapshot.marks if self._player.seekable and point.y() <= STRIP + 4 else ()
+        nearest = min(marks, key=lambda mark: abs(self.x_of(mark.time) - point.x()), default=None)
+        return nearest if nearest and abs(self.x_of(nearest.time) - point.x()) <= reach else None
+
+    def _choose(self, mark: Event | None) -> None:
+        self.chosen, self._dragged_to = mark, None
+        self.remove.setVisible(mark is not None)
+        self.update()
+
+    def _move_chosen(self, time: float) -> None:
+        if self.chosen:
+            time = round(min(max(time, 0), self.span[1] - 0.01), 3)
+            self._player.send(commands.MoveMark(self.chosen, time))
+            self._choose(Event(time, self.chosen.source))
+
+    def _remove_chosen(self) -> None:
+        if self.chosen:
+            self._player.send(commands.RemoveMark(self.chosen))
+            self._choose(None)
+
+
+class TimelinePanel(QWidget):
+    """The timeline, beside the clock and the choice of curves."""
+
+    def __init__(self, player: Player) -> None:
+        super().__init__()
+        self._player = player
+        self._preferred = ""
+        self.plot = TimelinePlot(player)
+        self.clock = describe(label(), "Position", "The moment being heard, in minutes and seconds")
+        self.clock.setFont(theme.font(22, bold=True))
+        self.clock.setFixedSize(104, 28)
+        self.length = label(role="caption")
+        self.curves = choice("Timeline curves", "What the timeline draws for each source", self._prefer)
+        self.legend = label("● your mark    ○ detected", "caption")
+        side = QWidget()
+        side.setFixedWidth(HEADER_WIDTH)
+        clocks = row(self.clock, None, self.length, spacing=0)
+        side.setLayout(column(None, clocks, self.curves, self.legend, None, spacing=4, margins=(8, 0, 12, 0)))
+        self.setLayout(row(side, self.plot, spacing=0))
+        player.changed.connect(self._refresh)
+        player.ticked.connect(self._tick)
+
+    def _prefer(self, curves: str) -> None:
+        self._preferred = curves
+        self._refresh()
+
+    def _refresh(self) -> None:
+        stream, setup = self._player.stream, self._player.setup
+        known = {
+            "scores": stream and stream.scene,
+            "azimuths": setup and setup.settings.array,
+            "levels": True,
+        }
+        fill(self.curves, {key: CURVES[key][0] for key in CURVES if known[key]}, self._preferred)
+        self.plot.curves = self.curves.currentData()
+        self.plot.redraw()
+        self.length.setText(f"of {axes.clock(stream.duration)}" if stream and stream.duration else "live")
+        self.legend.setVisible(self._player.has("marks"))
+
+    def _tick(self, snapshot: Snapshot) -> None:
+        self.clock.setText(axes.clock(snapshot.position, 1))

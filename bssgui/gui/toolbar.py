@@ -1,0 +1,147 @@
+"""The bar along the top: inputs, transport, the main choices, and ways out."""
+
+from __future__ import annotations
+
+from PyQt6.QtCore import QSize, Qt
+from PyQt6.QtGui import QAction, QResizeEvent
+from PyQt6.QtWidgets import QFrame, QMenu, QSizePolicy, QSlider, QToolButton, QWidget
+
+from bssgui.arrays import Geometry
+from bssgui.engine import commands
+from bssgui.gui import icons, theme
+from bssgui.gui.actions import Actions
+from bssgui.gui.geometry import ArrayChooser
+from bssgui.gui.player import Player
+from bssgui.gui.settings_form import explain
+from bssgui.gui.widgets import Item, choice, describe, fill, label, row, tooltip
+from bssgui.separation.methods import METHODS
+
+SHOWN = ("method", "sources", "array")  # the settings that live here, not in the form
+GAIN_DB = (-40, 30)
+
+
+class Toolbar(QWidget):
+    def __init__(self, player: Player, actions: Actions) -> None:
+        super().__init__()
+        self._player, self._actions = player, actions
+        self._worded: list[QToolButton] = []
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.open, self.microphone = self._tool(actions.open, True), self._tool(actions.microphone, True)
+        self.demo = self._menu_tool("demo", "Demo", "Simulated rooms that need no hardware", actions.demos)
+        self.play, self.stop, self.loop = map(self._tool, (actions.play, actions.stop, actions.loop))
+        theme.set_role(self.play, "primary")
+        self.play.setMinimumWidth(44)
+        self.record, self.keep = self._tool(actions.record, True), self._tool(actions.keep, True)
+        self.mute = self._tool(actions.mute)
+        self.gain = QSlider(Qt.Orientation.Horizontal)
+        self.gain.setRange(*GAIN_DB)
+        self.gain.setFixedWidth(72)
+        self.gain.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.gain.valueChanged.connect(self._set_gain)
+        self._describe_gain()
+        self.method = choice("Method", "How to separate", lambda method: player.configure(method=method))
+        self.talkers = choice("Talkers", explain("sources"), lambda count: player.configure(sources=count))
+        self.array = ArrayChooser(self)
+        self.array.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.array.setFixedWidth(170)
+        self.array.array_changed.connect(self.set_array)
+        self._captions = [label(text, "muted") for text in ("Method", "Talkers", "Array")]
+        self.compare = self._tool(actions.compare, True)
+        self.export = self._menu_tool(
+            "export", "Export", "Save the sources, the session or a plot", actions.exports
+        )
+        self._transport = _group(_rule(), self.play, self.stop, self.loop)
+        self._taking = _group(_rule(), self.record, self.keep, self._tool(actions.close))
+        self._sound = _group(self.mute, self.gain, _rule())
+        self._count = _group(4, self._captions[1], self.talkers, spacing=6)
+        self._choices = _group(
+            self._captions[0], self.method, self._count, 4, self._captions[2], self.array, spacing=6
+        )
+        self._outputs = _group(self.compare, self.export)
+        groups = (self._transport, self._taking, self._sound, self._choices, None, self._outputs)
+        self.setLayout(row(self.open, self.demo, self.microphone, *groups, spacing=2, margins=(8, 2, 8, 6)))
+        player.changed.connect(self.refresh)
+
+    def set_array(self, array: Geometry | None) -> None:
+        self._player.configure(array=array)
+
+    def refresh(self) -> None:
+        player, settings, setup = self._player, self._player.settings, self._player.setup
+        comparing = self._actions.compare.isChecked()
+        self._transport.setVisible(player.seekable and not comparing)
+        self._taking.setVisible(player.live and not comparing)
+        self._sound.setVisible(setup is not None and not comparing)
+        self._choices.setVisible(setup is not None and not comparing)
+        self._outputs.setVisible(player.seekable or comparing)
+        methods = {name: info for name, info in METHODS.items() if not player.live or "online" in info.traits}
+        fill(self.method, {name: info.label for name, info in methods.items()}, settings.method)
+        for index, info in enumerate(methods.values()):
+            self.method.setItemData(index, tooltip(info.summary), Qt.ItemDataRole.ToolTipRole)
+        describe(self.method, "Method", settings.info.summary)
+        if setup and player.stream:
+            counts = {count: str(count) for count in range(1, len(setup.mics) + 1)}
+            fill(self.talkers, counts, settings.sources or setup.outputs)
+            self._count.setVisible(settings.applies("sources"))
+            self.array.set_channels(len(settings.mics) if settings.mics else player.stream.channels)
+            self.array.set_array(settings.array)
+            self.array.setEnabled(player.stream.scene is None)  # a room's array is set in the Room tab
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """In a narrow window, drop the buttons' words, and then the captions."""
+        styles = Qt.ToolButtonStyle
+        for words, captions in ((True, True), (False, True), (False, False)):
+            for tool in self._worded:
+                tool.setToolButtonStyle(
+                    styles.ToolButtonTextBesideIcon if words else styles.ToolButtonIconOnly
+                )
+            for caption in self._captions:
+                caption.setVisible(captions)
+            if self.sizeHint().width() <= self.width():
+                return
+
+    def _set_gain(self, decibels: int) -> None:
+        self._player.send(commands.SetGain(decibels))
+        self._describe_gain()
+
+    def _describe_gain(self) -> None:
+        describe(
+            self.gain,
+            "Listening gain",
+            f"Listening gain: {self.gain.value():+d} dB. Saved sound is not affected.",
+        )
+
+    def _tool(self, action: QAction, worded: bool = False) -> QToolButton:
+        tool = QToolButton()
+        tool.setDefaultAction(action)
+        tool.setAccessibleName(action.iconText())
+        tool.setIconSize(QSize(18, 18))
+        tool.setFixedHeight(30)
+        if worded:
+            self._worded.append(tool)
+        return tool
+
+    def _menu_tool(self, icon: str, text: str, tip: str, menu: QMenu) -> QToolButton:
+        action = QAction(text, self)
+        action.setToolTip(tooltip(tip))
+        icons.assign(action, icon)
+        tool = self._tool(action, True)
+        tool.setMenu(menu)
+        tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return tool
+
+
+def _group(*items: Item, spacing: int = 2) -> QWidget:
+    group = QWidget()
+    group.setLayout(row(*items, spacing=spacing))
+    return group
+
+
+def _rule() -> QFrame:
+    rule = QFrame()
+    rule.setFixedSize(17, 20)
+    theme.set_role(rule, "rule")
+    return rule

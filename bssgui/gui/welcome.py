@@ -1,0 +1,110 @@
+"""The empty window: three ways to begin."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from PyQt6.QtCore import QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent
+from PyQt6.QtWidgets import QBoxLayout, QPushButton, QWidget
+
+from bssgui.gui import icons, theme
+from bssgui.gui.library import Library
+from bssgui.gui.live import Live
+from bssgui.gui.player import Player
+from bssgui.gui.status import Progress
+from bssgui.gui.widgets import button, column, describe, label, row
+
+RECENT_SHOWN = 3
+
+
+class Offer(QPushButton):
+    """A large button with a picture, a title and a sentence."""
+
+    def __init__(self, icon: str, colour: int, title: str, text: str, clicked: Callable[[], object]) -> None:
+        super().__init__()
+        self._icon, self._colour = icon, colour
+        self.setFixedSize(264, 184)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        theme.set_role(self, "offer")
+        describe(self, title, text)
+        self.setLayout(
+            column(
+                label(title, "heading"),
+                label(text, "muted", wrap=True),
+                None,
+                spacing=5,
+                margins=(22, 84, 20, 12),
+            )
+        )
+        self.clicked.connect(lambda: clicked())
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        super().paintEvent(event)
+        colour, tile = theme.current().source(self._colour), QRectF(22, 22, 46, 46)
+        with QPainter(self) as painter:
+            painter.setRenderHints(
+                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+            )
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.tint(colour, 0.15))
+            painter.drawRoundedRect(tile, 12, 12)
+            picture = icons.picture(self._icon, QColor(colour).name(), round(26 * self.devicePixelRatioF()))
+            painter.drawPixmap(tile.adjusted(10, 10, -10, -10).toRect(), picture)
+
+
+class Welcome(QWidget):
+    def __init__(self, player: Player, library: Library, live: Live) -> None:
+        super().__init__()
+        self._library = library
+        self.demo = Offer(
+            *("demo", 0, "Try the demo"),
+            "Four people talk at once, and one jumps across the room. Needs no hardware.",
+            partial(library.open_demo, "jump"),
+        )
+        self.open = Offer(
+            *("open", 1, "Open a recording"),
+            "One multichannel file, or a mono file per microphone. Or drop it on this window.",
+            library.ask_to_open,
+        )
+        self.microphone = Offer(
+            *("microphone", 2, "Use a microphone"),
+            "Plug in an array and separate people as they talk. Nothing opens until you ask.",
+            live.ask_for_microphone,
+        )
+        self.progress = Progress(player, "strong")
+        self._recent = row(spacing=2)
+        footer = QWidget()
+        footer.setFixedHeight(76)
+        footer.setLayout(column(_centred(self.progress), row(None, self._recent, None), None))
+        self.setLayout(
+            column(
+                None,
+                _centred(label("Hear each talker alone", "title")),
+                _centred(label("Separate people who talk at once, and follow them as they move.", "muted")),
+                26,
+                row(None, self.demo, self.open, self.microphone, None, spacing=16),
+                14,
+                footer,
+                None,
+            )
+        )
+        library.recent_changed.connect(self._list_recent)
+        self._list_recent()
+
+    def _list_recent(self) -> None:
+        while (item := self._recent.takeAt(0)) and (widget := item.widget()):
+            widget.deleteLater()
+        recent = self._library.recent()[:RECENT_SHOWN]
+        if recent:
+            self._recent.addWidget(label("Recent ", "strong"))
+        for name, paths in recent:
+            short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, 220)
+            self._recent.addWidget(
+                button(short, f"Open {paths[0]}", partial(self._library.open, paths), "link")
+            )
+
+
+def _centred(widget: QWidget) -> QBoxLayout:
+    return row(None, widget, None)

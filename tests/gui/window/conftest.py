@@ -1,0 +1,130 @@
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+import soundfile as sf
+from PyQt6.QtCore import QSettings, Qt
+from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit
+
+from bssgui.gui.crash import reporting
+from bssgui.gui.player import Player
+from bssgui.gui.window import MainWindow
+from bssgui.log import log_path
+from bssgui.separation.settings import Settings
+
+PATIENCE_MS = 120_000  # a first run compiles the kernels
+
+
+class User:
+    """Someone at the window, with a mouse, a keyboard and patience."""
+
+    def __init__(self, qtbot):
+        self.qtbot = qtbot
+        self.player = Player(Settings())
+        self.window = MainWindow(self.player)
+        self.window.resize(1366, 700)
+        self.window.show()
+        self.window.activateWindow()
+        self.until(self.window.isActiveWindow)
+
+    @property
+    def snapshot(self):
+        return self.player.snapshot
+
+    @property
+    def headers(self):
+        return self.window.workspace.lanes.headers
+
+    @property
+    def banner(self):
+        return self.window.banner.text.text() if self.window.banner.isVisible() else ""
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+
+    def settle(self):
+        self.until(lambda: self.player.engine.settled and not self.snapshot.task and self.snapshot.exact)
+
+    def click(self, widget, at=None):
+        assert widget.isVisible() and widget.isEnabled()
+        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=at or widget.rect().center())
+
+    def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
+        self.window.activateWindow()
+        self.until(self.window.isActiveWindow)
+        self.qtbot.keyClick(self.window.windowHandle(), key, modifier)
+
+    def type(self, field, text):
+        field.setFocus()
+        field.selectAll()
+        self.qtbot.keyClick(field, Qt.Key.Key_Delete)
+        self.qtbot.keyClicks(field, text)
+        self.qtbot.keyClick(field, Qt.Key.Key_Return)
+
+    def pick(self, box, text):
+        box.showPopup()
+        box.view().setCurrentIndex(box.model().index(box.findText(text), 0))
+        self.qtbot.keyClick(box.view(), Qt.Key.Key_Return)
+
+    def answer(self, path):
+        """Type `path` into the file dialog that is open."""
+        dialog = QApplication.activeModalWidget()
+        assert isinstance(dialog, QFileDialog)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    def open(self, *paths):
+        """Open them, and pause at the start."""
+        self.window.library.open(paths)
+        self.settle()
+        self.click(self.window.toolbar.stop)
+        self.settle()
+
+    def seek(self, time):
+        self.player.seek(time)
+        self.settle()
+
+    def leave(self):
+        self.window.close()
+        self.player.engine.close()
+
+
+@pytest.fixture(autouse=True)
+def private_settings(qapp, tmp_path, monkeypatch):
+    qapp.setOrganizationName("bssgui-tests")
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
+    QSettings().setValue("takes", str(tmp_path / "takes"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setattr("bssgui.log.user_log_path", lambda *_, **__: tmp_path / "state" / "bssgui" / "log")
+
+
+@pytest.fixture
+def arrive(qtbot):
+    """Opens a window each time it is called. The test fails if anything reaches the log."""
+    with ExitStack() as stack:
+
+        def arrive():
+            user = User(qtbot)
+            stack.callback(user.window.deleteLater)
+            stack.enter_context(reporting(user.player))
+            stack.callback(user.leave)
+            return user
+
+        yield arrive
+    assert not log_path().exists(), log_path().read_text()
+
+
+@pytest.fixture
+def user(arrive):
+    return arrive()
+
+
+@pytest.fixture(scope="session")
+def recording(tmp_path_factory):
+    """6 s of three sources that come and go, mixed into three channels."""
+    random = np.random.default_rng(0)
+    sources = random.standard_normal((96000, 3)) * random.random((30, 3)).repeat(3200, axis=0) ** 3
+    path = tmp_path_factory.mktemp("audio") / "a & <b>ü.wav"
+    sf.write(path, 0.05 * sources @ (np.eye(3) + 0.5), 16000, "FLOAT")
+    return path
