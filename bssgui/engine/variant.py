@@ -14,13 +14,15 @@ MOST_VARIANTS = 6
 SHARED = ("mics", "array", "reference_mic")  # these describe the input, so every variant has the same
 CHANGEABLE = tuple(name for name in OPTIONS if name not in ("method", *SHARED))
 
+Changes = tuple[tuple[str, Any], ...]
+
 
 @dataclass(frozen=True)
 class Variant:
     """A method, and the settings in which it differs from those that all variants share."""
 
     method: str
-    changes: tuple[tuple[str, Any], ...] = ()
+    changes: Changes = ()
 
     @classmethod
     def parse(cls, spelling: str) -> Variant:
@@ -33,8 +35,8 @@ class Variant:
     @classmethod
     def between(cls, shared: Settings, settings: Settings) -> Variant:
         """The variant that turns `shared` into `settings`, as far as that changes the result."""
-        changed = [name for name in CHANGEABLE if getattr(settings, name) != getattr(shared, name)]
-        return cls(settings.method, tuple((n, getattr(settings, n)) for n in changed if settings.applies(n)))
+        changes = differences(shared, settings)
+        return cls(settings.method, tuple((name, value) for name, value in changes if settings.applies(name)))
 
     def settings(self, shared: Settings) -> Settings:
         try:
@@ -61,13 +63,26 @@ class Variant:
     @property
     def label(self) -> str:
         """The same in words."""
-        words = [
-            "no " * (not value) + OPTIONS[name].label.lower()
-            if isinstance(value, bool)
-            else f"{OPTIONS[name].label.lower()} {_text(value)}"
-            for name, value in self.changes
-        ]
-        return ", ".join([METHODS[self.method].label, *words])
+        return ", ".join([METHODS[self.method].label, *in_words(self.changes)])
+
+
+def same_result(one: Settings, other: Settings) -> bool:
+    """Whether two settings for one take differ only in what has no effect."""
+    return Variant.between(one, other) == Variant(one.method)
+
+
+def differences(shared: Settings, settings: Settings) -> Changes:
+    values = [(name, getattr(settings, name)) for name in CHANGEABLE]
+    return tuple((name, value) for name, value in values if value != getattr(shared, name))
+
+
+def in_words(changes: Changes) -> list[str]:
+    return [
+        "no " * (not value) + OPTIONS[name].label.lower()
+        if isinstance(value, bool)
+        else f"{OPTIONS[name].label.lower()} {_text(value)}"
+        for name, value in changes
+    ]
 
 
 def check_variants(variants: Sequence[Variant]) -> None:

@@ -88,4 +88,4 @@ class BssEval:
 
 def _projected(solve: Callable[..., np.ndarray], among: np.ndarray, cross: np.ndarray) -> np.ndarray:
     """The share of each signal's energy that filtered references account for."""
-    return np.vecdot(cross, solve(among, cross * SCALE, n_iter=ITERATIONS), axis=-2) / SCALE
+    return np.sum(cross * solve(among, cross * SCALE, n_iter=ITERATIONS), axis=-2) / SCALE

@@ -55,7 +55,7 @@ class References:
                 raise InputError(
                     f"the reference {file.name} is not aligned with channel {self.channel + 1} of the take: "
                     f"it is {abs(lag)} sample{'s' * (abs(lag) > 1)} ({1000 * abs(lag) / file.rate:.3g} ms) "
-                    f"{'late' if lag > 0 else 'early'}. A reference is the talker as that microphone hears them"
+                    f"{'late' if lag > 0 else 'early'}. It must be the talker as that mic hears them"
                 )
 
     def _read(self, file: Recording, start: int, count: int) -> np.ndarray:
@@ -82,7 +82,7 @@ class References:
         """The start of a loud excerpt. The whole file is searched only if the probes find silence."""
         probes = np.unique(np.linspace(0, max(0, file.samples - EXCERPT), PROBES).astype(int))
         for starts in (probes, np.arange(0, file.samples, EXCERPT)):
-            levels = [np.linalg.norm(finite(self._read(file, start, EXCERPT))) for start in starts]
+            levels = [np.linalg.norm(finite(self._read(file, int(start), EXCERPT))) for start in starts]
             if max(levels) > 0:
                 return int(starts[np.argmax(levels)])
         raise InputError(f"the reference {file.name} is silent")

@@ -93,7 +93,7 @@ class Scorer:
 
 
 def _recovery(tally: Tally, order: np.ndarray, judged: np.ndarray, move: float, until: float) -> Recovery:
-    """The wait until the first stretch, wholly after the move and begun before `until`, that is good again."""
+    """The wait until the first good stretch that begins after the move, and before `until`."""
 
     def level(starts: np.ndarray) -> np.ndarray:
         return _mean(tally.stretches(starts, starts + CURVE_SECONDS, order)[1][:, judged])

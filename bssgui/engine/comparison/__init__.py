@@ -1,0 +1,1 @@
+"""Several variants on the same audio: run side by side, scored, heard and reported."""

@@ -1,0 +1,73 @@
+"""The audio that every variant is given, and what is known to be true of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from bssgui.audio.recording import Mixture, Recording
+from bssgui.engine.comparison.track import Track
+from bssgui.engine.session import Session
+from bssgui.errors import InputError
+from bssgui.scenes import Scene
+from bssgui.scoring.references import References
+from bssgui.separation.settings import Settings
+from bssgui.separation.setup import Setup
+
+
+@dataclass(frozen=True)
+class Inputs:
+    take: Recording
+    channel: int  # the input channel of the reference mic
+    moves: tuple[float, ...]  # when someone moved: a scene's true times, or else the user's marks
+    references: References | None = None
+    talkers: tuple[str, ...] = ()  # a name for each reference
+    refusal: str = ""  # why the references that were given cannot be scored against
+
+    @property
+    def mixture(self) -> Track:
+        return Track.of(self.take, self.channel)
+
+    def reference(self, talker: int) -> Track:
+        assert self.references
+        return Track.of(self.references.files[talker], self.channel)
+
+    def close(self) -> None:
+        for recording in (self.take, *(self.references.files if self.references else ())):
+            recording.close()
+
+
+def open_inputs(session: Session, files: tuple[Path, ...], references: tuple[Path, ...]) -> Inputs:
+    """`files` and `references` are the session's own, or those that its scene was rendered to."""
+    take = Mixture(files) if session.mixed else Recording(files)
+    setup = Setup.resolve(session.shared, take.channels, take.rate)
+    channel = setup.mics[session.settings.reference_mic]
+    scene = session.scene
+    times = [move.start for move in scene.moves()] if scene else [mark.time for mark in session.cues.marks]
+    moves, paths = tuple(sorted(set(times))), files if session.mixed else references
+    if not paths:
+        return Inputs(take, channel, moves)
+    try:
+        known = References(paths, take, channel)
+        if not session.mixed and not scene:  # those are aligned by their making
+            known.check_alignment()
+    except InputError as error:
+        return Inputs(take, channel, moves, refusal=str(error))
+    return Inputs(take, channel, moves, known, tuple(scene.names[: len(paths)] if scene else _names(paths)))
+
+
+def render(
+    scene: Scene, settings: Settings, folder: Path, tell: Callable[[None], None]
+) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
+    """Write a scene's mixture and references, so that it is rendered once for all variants."""
+    from bssgui.scenes.saving import write_scene
+
+    mic = Setup.resolve(settings, len(scene.array), scene.rate).mics[settings.reference_mic]
+    mixture, references = write_scene(scene, folder, mic, lambda share: tell(None))
+    return (mixture,), tuple(references)
+
+
+def _names(paths: tuple[Path, ...]) -> list[str]:
+    stems = [path.stem for path in paths]
+    return stems if len(set(stems)) == len(stems) else [f"{path.parent.name}/{path.stem}" for path in paths]

@@ -1,0 +1,1 @@
+"""What a finished comparison writes: the tables, and a page that needs no other file."""

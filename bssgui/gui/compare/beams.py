@@ -1,0 +1,50 @@
+"""Every variant's beampattern for the chosen talker, at the cursor."""
+
+from __future__ import annotations
+
+from PyQt6.QtGui import QPainter
+
+from bssgui.engine.comparison.result import LETTERS
+from bssgui.gui.compare.bench import Bench
+from bssgui.gui.compare.drawing import variant_colour
+from bssgui.gui.plots import axes
+from bssgui.gui.plots.polar import Curve, PolarPlot
+
+
+class Beams(PolarPlot):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self.setMinimumSize(180, 140)
+        self.bench = bench
+        self.band = 0  # an index into BANDS
+        self._shown = -1.0
+        bench.changed.connect(self._follow_array)
+        bench.moved.connect(self._follow_cursor)
+
+    def draw_backdrop(self, painter: QPainter) -> None:
+        if self.bench.session.settings.array:
+            super().draw_backdrop(painter)
+        else:
+            for line, text in enumerate(("Beampatterns need the array.", "Leave Compare and choose one.")):
+                axes.write(painter, self.width() / 2, self.height() / 2 + 16 * line - 8, text)
+
+    def draw(self, painter: QPainter) -> None:
+        bench = self.bench
+        self._shown = bench.status.position
+        outputs = bench.rows[bench.row].outputs if bench.rows else {}
+        self.curves = [
+            Curve(pattern.astype(float), variant_colour(index), index == bench.column, LETTERS[index])
+            for index, result in enumerate(bench.results)
+            if (pattern := result.pattern(self._shown, self.band, outputs.get(result))) is not None
+        ]
+        super().draw(painter)
+
+    def _follow_array(self) -> None:
+        setups = (result.progress.setup for result in self.bench.results if result.progress)
+        if (setup := next(setups, None)) and setup.settings.array:
+            self.set_mics(setup.settings.array.positions)
+        self.redraw()
+
+    def _follow_cursor(self) -> None:
+        if abs(self.bench.status.position - self._shown) > 0.1 or not self.bench.status.playing:
+            self.update()

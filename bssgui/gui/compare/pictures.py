@@ -1,0 +1,122 @@
+"""Spectrograms for whatever is in view, made in a thread. Until one is ready, older ones are stretched."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from PyQt6.QtCore import QObject, QRectF, Qt, pyqtSignal
+from PyQt6.QtGui import QImage, QPainter
+
+from bssgui.engine.comparison.track import Track
+from bssgui.errors import InputError
+from bssgui.gui import theme
+from bssgui.gui.plots.colours import to_image
+from bssgui.ticks import Span
+
+STEPS = 32  # in which the picture of a growing file is brought up to date
+
+
+@dataclass(frozen=True)
+class _Want:
+    track: Track
+    span: Span
+    width: int
+    height: int
+    until: float  # the time up to which the file has been written
+
+    def render(self) -> QImage:
+        return to_image(self.track.spectrogram(*self.span, self.width)).scaled(
+            self.width, self.height, transformMode=Qt.TransformationMode.SmoothTransformation
+        )
+
+
+class Pictures(QObject):
+    """Keeps two pictures for each place that a track is drawn in: of all of it, and of the last zoom."""
+
+    arrived = pyqtSignal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._made: dict[Hashable, tuple[_Want, QImage]] = {}
+        self._wanted: dict[Hashable, _Want] = {}
+        self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None  # lives only while something is wanted
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._wanted)
+
+    def draw(
+        self,
+        painter: QPainter,
+        place: Hashable,
+        area: QRectF,
+        track: Track,
+        span: Span,
+        seconds: float,
+        until: float,
+    ) -> None:
+        """Draw `span` of a track that lasts `seconds`, of which `until` are there."""
+        device = painter.device()
+        scale = 3.0 if theme.current() is theme.PAPER or device is None else device.devicePixelRatioF()
+        size = (max(1, round(area.width() * scale)), max(1, round(area.height() * scale)))
+        whole = _Want(track, (0, seconds), *size, _stepped((0, seconds), until))
+        zoomed = replace(whole, span=span, until=_stepped(span, until))
+        if theme.current() is theme.PAPER:
+            layers = [(zoomed, zoomed.render())] if until else []
+        else:
+            wants = {(place, track, False): zoomed, (place, track, True): whole}
+            self._ask({key: want for key, want in wants.items() if key[2] or span != whole.span})
+            keys = list(wants)[::-1][: 1 + (span != whole.span)]
+            layers = [layer for key in keys if (layer := self._made.get(key))]
+        for want, image in layers:
+            start, end = max(span[0], want.span[0]), min(span[1], want.until)
+            if start < end:
+                source = _part(QRectF(image.rect()), want.span, start, end)
+                painter.drawImage(_part(area, span, start, end), image, source)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._wanted.clear()
+            thread = self._thread
+        if thread:
+            thread.join()
+        self._made.clear()
+
+    def _ask(self, wants: dict[Hashable, _Want]) -> None:
+        with self._lock:
+            for key, want in wants.items():
+                if want.until > want.span[0] and (key not in self._made or self._made[key][0] != want):
+                    self._wanted[key] = want
+            if self._wanted and not self._thread:
+                self._thread = threading.Thread(target=self._work, daemon=True)
+                self._thread.start()
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if not self._wanted:
+                    self._thread = None
+                    return
+                key, want = next(iter(self._wanted.items()))
+            image = QImage()
+            with suppress(InputError, OSError):  # a variant that was removed meanwhile, or a damaged file
+                image = want.render()
+            with self._lock:
+                self._made[key] = (want, image)
+                if (newest := self._wanted.pop(key, want)) != want:
+                    self._wanted[key] = newest  # last in the queue, so that every cell has its turn
+            self.arrived.emit()
+
+
+def _stepped(span: Span, until: float) -> float:
+    step = (span[1] - span[0]) / STEPS
+    return span[1] if until >= span[1] else until - (until - span[0]) % step
+
+
+def _part(area: QRectF, span: Span, start: float, end: float) -> QRectF:
+    scale = area.width() / (span[1] - span[0])
+    return QRectF(area.left() + (start - span[0]) * scale, area.top(), (end - start) * scale, area.height())

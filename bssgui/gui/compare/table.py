@@ -1,0 +1,90 @@
+"""The numbers: a row for each measure and a column for each variant."""
+
+from __future__ import annotations
+
+from PyQt6.QtCore import QEvent, QSize, Qt
+from PyQt6.QtGui import QColor, QKeyEvent, QKeySequence
+from PyQt6.QtWidgets import QApplication, QFrame, QHeaderView, QTableWidget, QTableWidgetItem
+
+from bssgui.engine.comparison.report.tables import Column, summarise
+from bssgui.engine.comparison.result import LETTERS
+from bssgui.gui import theme
+from bssgui.gui.compare.bench import Bench
+from bssgui.gui.compare.drawing import letter_icon
+from bssgui.gui.widgets import describe, tooltip
+
+LINE = 23  # pixels
+
+
+class Table(QTableWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        describe(self, "Table of results", "The best of each row is bold. Ctrl+C copies the table.")
+        self.bench = bench
+        self.talker: int | None = None  # whose scores; None for the mean
+        self._columns: list[Column] = []
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setTabKeyNavigation(False)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setStyleSheet("QTableView { border: none; }")
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setFont(theme.font(12))
+        across, down = self.horizontalHeader(), self.verticalHeader()
+        assert across and down
+        across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        across.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        across.setIconSize(QSize(16, 16))
+        across.sectionClicked.connect(lambda column: bench.choose(column=column))
+        down.setMinimumSectionSize(LINE)
+        down.setDefaultSectionSize(LINE)
+        down.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.cellClicked.connect(lambda _, column: bench.choose(column=column))
+
+    def refresh(self) -> None:
+        results = self.bench.results
+        self._columns = summarise(results, self.talker)
+        self.setColumnCount(len(results))
+        self.setRowCount(len(self._columns))
+        for index, result in enumerate(results):
+            header = _item(result.settings.info.label if len(results) < 5 else "", result.variant.label)
+            header.setIcon(letter_icon(index))
+            header.setData(Qt.ItemDataRole.AccessibleTextRole, f"{LETTERS[index]}: {result.variant.label}")
+            self.setHorizontalHeaderItem(index, header)
+        for line, measure in enumerate(self._columns):
+            self.setVerticalHeaderItem(line, _item(measure.title, measure.meaning))
+            for index, (text, best) in enumerate(zip(measure.cells, measure.best, strict=True)):
+                item = _item(text, f"{text}. {measure.meaning}")
+                item.setFont(theme.font(12, bold=best))
+                if index == self.bench.column:
+                    item.setBackground(QColor(theme.current().info_wash))
+                self.setItem(line, index, item)
+
+    def as_text(self) -> str:
+        """With tabs between the cells, as spreadsheets paste it."""
+        lines = [["", *(result.variant.name for result in self.bench.results)]]
+        lines += [[measure.title, *measure.cells] for measure in self._columns]
+        return "".join("\t".join(line) + "\n" for line in lines)
+
+    def copy(self) -> None:
+        if clipboard := QApplication.clipboard():
+            clipboard.setText(self.as_text())
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        if event and (event.text() or event.matches(QKeySequence.StandardKey.Copy)):
+            event.ignore()  # letters and digits are the page's
+        else:
+            super().keyPressEvent(event)
+
+    def changeEvent(self, event: QEvent | None) -> None:
+        super().changeEvent(event)
+        if event and event.type() == QEvent.Type.PaletteChange and self.rowCount():
+            self.refresh()
+
+
+def _item(text: str, tip: str) -> QTableWidgetItem:
+    item = QTableWidgetItem(text)
+    item.setToolTip(tooltip(tip))
+    return item

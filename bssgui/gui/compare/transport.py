@@ -1,0 +1,79 @@
+"""Play, loop and zoom, and a line that says what is being heard."""
+
+from __future__ import annotations
+
+from PyQt6.QtWidgets import QSizePolicy, QWidget
+
+from bssgui.gui import icons, theme
+from bssgui.gui.compare.bench import Bench
+from bssgui.gui.widgets import button, icon_button, label, row
+from bssgui.ticks import clock
+
+ZOOM_STEP = 2
+
+
+class Transport(QWidget):
+    def __init__(self, bench: Bench) -> None:
+        super().__init__()
+        self._bench = bench
+        self.play = icon_button("play", "Play or pause", "Play or pause (Space)", self._toggle_play)
+        self.loop = icon_button(
+            "loop", "Loop the view", "Play what is in view over and over (L)", self._toggle_loop
+        )
+        self.zoom_out = icon_button("remove", "Zoom out", "Zoom out (−)", lambda: bench.zoom(ZOOM_STEP))
+        self.zoom_in = icon_button(
+            "add", "Zoom in", "Zoom in at the cursor (+)", lambda: bench.zoom(1 / ZOOM_STEP)
+        )
+        self.fit = button("All", "Show the whole take (Z)", lambda: bench.show_span(0, bench.seconds), "link")
+        self.loop.setCheckable(True)
+        theme.set_role(self.play, "primary")
+        self.time, self.heard, self.note = label(role="muted"), label(role="strong"), label(role="caption")
+        self.time.setFont(theme.font(12))
+        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        layout = row(
+            *(self.play, self.loop, 4, self.time, 8, self.zoom_out, self.zoom_in, self.fit),
+            *(8, self.heard, 6, self.note),
+            spacing=2,
+        )
+        layout.setStretch(layout.count() - 1, 1)
+        self.setLayout(layout)
+        self._playing: bool | None = None
+        bench.moved.connect(self._refresh)
+        bench.changed.connect(self._refresh)
+        self._refresh()
+
+    def _toggle_play(self) -> None:
+        self._bench.play(not self._bench.status.playing)
+
+    def _toggle_loop(self) -> None:
+        self._bench.looping = self.loop.isChecked()
+
+    def _refresh(self) -> None:
+        bench, status = self._bench, self._bench.status
+        if status.playing != self._playing:
+            self._playing = status.playing
+            icons.assign(self.play, "pause" if status.playing else "play", "#ffffff")
+        self.play.setEnabled(bench.inputs is not None)
+        self.time.setText(f"{clock(status.position, 1)} / {clock(bench.seconds if bench.inputs else 0, 1)}")
+        self.heard.setText(self._heard())
+        self.note.setText(self._note())
+
+    def _heard(self) -> str:
+        bench = self._bench
+        if not (bench.inputs and bench.rows):
+            return ""
+        chosen = bench.rows[bench.row]
+        if bench.mixture_heard or (not bench.result and chosen.reference is None):
+            return "Mixture"
+        name = chosen.name if len(chosen.name) <= 20 else f"{chosen.name[:19]}…"
+        return " · ".join(
+            filter(None, [name, bench.result.settings.info.label if bench.result else "Reference"])
+        )
+
+    def _note(self) -> str:
+        bench, comparison = self._bench, self._bench.comparison
+        if comparison and not comparison.finished:
+            return f"Comparing… {comparison.share_done:.0%}"
+        if bench.exporting and not bench.exporting.done():
+            return "Exporting…"
+        return bench.status.silent or "V switches variant, 1–9 talker"
