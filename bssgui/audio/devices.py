@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import threading
+from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, Literal
 
 from bssgui.audio.choice import Device
 from bssgui.errors import InputError
 
 Direction = Literal["input", "output"]
+CLOSING_SECONDS = 1.0
 
-_lock = threading.RLock()  # PortAudio's own calls are not thread-safe
+_lock = threading.Lock()  # PortAudio's own calls are not thread-safe
 _streams: set[Any] = set()
+_closing: deque[threading.Thread] = deque(maxlen=4)
 
 
 def portaudio() -> Any:
@@ -29,20 +31,24 @@ def portaudio() -> Any:
 
 def list_devices() -> list[Device]:
     """In PortAudio's order. It sees new ones only by restarting, which it can while no stream is open."""
-    with _lock:
-        sd = portaudio()
-        if not _streams:
-            sd._terminate()
-            sd._initialize()
-        hosts = sd.query_hostapis()
-        return [
-            Device(
-                *(entry["name"], hosts[entry["hostapi"]]["name"]),
-                *(entry["max_input_channels"], entry["max_output_channels"]),
-                round(entry["default_samplerate"]),
-            )
-            for entry in sd.query_devices()
-        ]
+    with _turn():
+        return _scan()
+
+
+def _scan() -> list[Device]:
+    sd = portaudio()
+    if not _streams:
+        sd._terminate()
+        sd._initialize()
+    hosts = sd.query_hostapis()
+    return [
+        Device(
+            *(entry["name"], hosts[entry["hostapi"]]["name"]),
+            *(entry["max_input_channels"], entry["max_output_channels"]),
+            round(entry["default_samplerate"]),
+        )
+        for entry in sd.query_devices()
+    ]
 
 
 def match_device(devices: list[Device], name: str, host: str | None, direction: Direction) -> Device:
@@ -67,8 +73,8 @@ def match_device(devices: list[Device], name: str, host: str | None, direction: 
 
 def open_stream(direction: Direction, name: str | None, host: str | None, make: Callable[..., Any]) -> Any:
     """Start the stream that `make(sounddevice, index, device)` returns. No name is the default device."""
-    with _lock:
-        devices, sd = list_devices(), portaudio()
+    with _turn():
+        devices, sd = _scan(), portaudio()
         index = (
             devices.index(match_device(devices, name, host, direction))
             if name
@@ -90,11 +96,24 @@ def open_stream(direction: Direction, name: str | None, host: str | None, make: 
 
 
 def close_stream(stream: Any) -> None:
-    with suppress(portaudio().PortAudioError):
+    """Returns at once, since closing hangs for as long as the sound server does."""
+
+    def close() -> None:
         stream.abort()
-    with _lock:
-        stream.close()
-        _streams.discard(stream)
+        with _lock:
+            stream.close()
+            _streams.discard(stream)
+
+    thread = threading.Thread(target=close, daemon=True)
+    thread.start()
+    _closing.append(thread)
+
+
+def _turn() -> threading.Lock:
+    """The lock, once the streams that are being closed have let go of their devices."""
+    for thread in list(_closing):
+        thread.join(CLOSING_SECONDS)
+    return _lock
 
 
 def _explain(error: Exception, device: Device) -> str:
@@ -104,5 +123,5 @@ def _explain(error: Exception, device: Device) -> str:
         -9997: f"does not run at that sample rate (its own is {device.rate} Hz)",
         -9985: "is busy or unplugged: close the other programs that use it",
     }
-    code = error.args[1] if len(error.args) > 1 else None
+    code = error.args[1] if len(error.args) > 1 else 0
     return f"{device.name} {reasons.get(code, f'cannot be opened: {error.args[0]}')}"

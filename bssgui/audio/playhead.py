@@ -90,7 +90,7 @@ class Follower(Playhead):
     The two ends have clocks of their own, so it plays a little fast or slow to hold the distance.
     """
 
-    MARGINS = (0.003, 0.1)  # seconds to spare: at first, and at most
+    MOST_MARGIN = 0.2  # seconds
     SETTLE_SECONDS = 3.0
     MOST_DETUNING = 0.004  # 7 cents
     JUMP_SECONDS = 0.04  # a surplus that is skipped rather than played off
@@ -99,22 +99,30 @@ class Follower(Playhead):
         super().__init__(read, rate)
         self.dropouts = 0
         self._end = end
-        self._margin = self.MARGINS[0] * rate
+        self._margin = 0.004 * rate  # samples to spare; it doubles with each dropout
         self._lows: deque[float] = deque(maxlen=5)  # the least to spare in each of the last seconds
         self._low, self._elapsed = math.inf, 0.0
         self._flowing = False
+        self._restarting = True
+
+    def restart(self, margin: float | None = None) -> None:
+        """Find the distance anew, with `margin` seconds to spare."""
+        with self._lock:
+            self._restarting = True
+            self._margin = self._margin if margin is None else margin * self.rate
 
     def _advance(self, count: int, extra: int, ratio: float) -> np.ndarray | None:
         spare = self._end() - self.position - (count + extra) * ratio * self._speed - REACH - 1
-        if spare > self.rate or spare < -self.rate:  # it was muted, or the signal began anew
+        if self._restarting or spare > self.rate:
+            self._restarting = False
             self._lows.clear()
             self._flowing, self._low, self._elapsed = False, math.inf, 0.0
             self.position += spare - self._margin
-            spare = self._margin
+            self._heard, spare = -math.inf, self._margin
         if spare < (0 if self._flowing else self._margin):
             if self._flowing and self._lows:  # in the first second it is still finding its distance
                 self.dropouts += 1
-                self._margin = min(2 * self._margin, self.MARGINS[1] * self.rate)
+                self._margin = min(2 * self._margin, self.MOST_MARGIN * self.rate)
             self._flowing, self._low = False, min(self._low, self._margin)
             return None
         self._flowing = True

@@ -29,7 +29,7 @@ class Speaker:
         self.playhead, self.device, self.latency = playhead, device, latency
         self.problem = ""  # why nothing can be heard
         self.dropouts = 0
-        self._closed = False
+        self._closed = threading.Event()
         self._pulse = 0.0  # when the device was last known to be alive
         self._changed = threading.Condition()
         for job in (self._hold_device, self._keep_time):
@@ -43,13 +43,13 @@ class Speaker:
             self._changed.notify_all()
 
     def close(self) -> None:
-        self._closed = True
+        self._closed.set()
         self.play(False)
 
     def _await_playing(self) -> bool:
         with self._changed:
-            self._changed.wait_for(lambda: self.playhead.playing or self._closed)
-        return not self._closed
+            self._changed.wait_for(lambda: self.playhead.playing or self._closed.is_set())
+        return not self._closed.is_set()
 
     def _hold_device(self) -> None:
         while self._await_playing():
@@ -59,17 +59,18 @@ class Speaker:
                 stream = open_stream("output", name, host, self._make_stream)
             except InputError as error:
                 stream, self.problem, self._pulse = None, f"No sound: {error}", 0.0
-            last_played = time.monotonic()
-            while choice == (self.device, self.latency) and time.monotonic() < last_played + LINGER_SECONDS:
-                time.sleep(5 * TICK_SECONDS)
-                if self._closed or (stream and not stream.active):
-                    break
-                if self.playhead.playing:
-                    last_played = time.monotonic()
-                elif not stream:
-                    break
+            self._hold(stream, choice)
             if stream:
                 close_stream(stream)
+
+    def _hold(self, stream: Any, choice: tuple[Device | None, float]) -> None:
+        """Wait until the stream is no longer wanted or has died, or until it is time to try for one again."""
+        until = time.monotonic() + LINGER_SECONDS
+        while choice == (self.device, self.latency) and time.monotonic() < until:
+            if self._closed.wait(5 * TICK_SECONDS) or (stream and not stream.active):
+                return
+            if stream and self.playhead.playing:
+                until = time.monotonic() + LINGER_SECONDS
 
     def _make_stream(self, sd: Any, index: int, device: Device) -> Any:
         channels, rate, calls = min(2, device.outputs), self.playhead.rate, 0

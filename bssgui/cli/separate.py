@@ -40,8 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
     from bssgui.engine.sound import fit, probe
 
     take = find_take(arguments.files)
-    settings = settings_from(arguments, take and take.settings)
-    take = take and take.with_settings(settings)
+    settings = settings_from(arguments, take.settings if take else None)
+    take = take.with_settings(settings) if take else None
     typed = Cues(marks=tuple(arguments.moved))
     cues = replace(take.cues, marks=take.cues.marks + typed.marks) if take else typed
     with Recording(take.input if take else arguments.files) as recording, Progress() as progress:

@@ -8,17 +8,16 @@ from queue import Empty, SimpleQueue
 from typing import Any, Self
 
 from bssgui.engine import commands
-from bssgui.engine.child import Child
+from bssgui.engine.child import EXIT_SECONDS, Child
 from bssgui.engine.commands import Command
 from bssgui.engine.snapshot import Notice, Snapshot
 
+RECONNECT_SECONDS = 0.5  # for the old process to end; it does so without waiting for any device
 NEXT = "next"  # asks for one more snapshot
-_OPENINGS = (commands.OpenFiles, commands.OpenScene, commands.OpenMicrophone)
-_PREFERENCES = (commands.ChooseSpeaker, commands.SetGain, commands.Loop)
 
 
 class Engine:
-    """Commands go in and snapshots come out. Only `close` and `reconnect` ever wait.
+    """Commands go in and snapshots come out. Only `close` ever waits for long.
 
     The engine makes a snapshot only once the last has been taken, and only if something changed.
     `wake` is called, from another thread, when one is ready.
@@ -27,16 +26,16 @@ class Engine:
     def __init__(self, wake: Callable[[], None] = lambda: None) -> None:
         self.snapshot = Snapshot()  # the newest that `poll` returned
         self._wake = wake
-        self._opening: commands.OpenFiles | commands.OpenScene | commands.OpenMicrophone | None = None
+        self._opening: commands.Opening | None = None
         self._preferences: dict[type, Command] = {}
         self._start()
 
     def send(self, command: Command) -> None:
-        if isinstance(command, _OPENINGS):
+        if isinstance(command, commands.Opening):
             self._opening = command
         elif isinstance(command, commands.Close):
             self._opening = None
-        elif isinstance(command, _PREFERENCES):
+        elif isinstance(command, commands.Preference):
             self._preferences[type(command)] = command
         self._sent += 1
         self._child.send(command)
@@ -63,8 +62,8 @@ class Engine:
     def reconnect(self) -> None:
         """Start afresh, which is the only way out of a hung sound driver, and open the same input."""
         last, opening = self.snapshot, self._opening
-        self.close()
-        self.snapshot = Snapshot()
+        self._child.close(EXIT_SECONDS if last.take else RECONNECT_SECONDS)
+        self.snapshot = replace(last, obeyed=-1)
         self._start()
         for preference in list(self._preferences.values()):
             self.send(preference)

@@ -26,7 +26,7 @@ class Command:
 class OpenFiles(Command):
     """One multichannel file or one mono file per microphone, paused at the start.
 
-    A take's folder, or its run.json, brings its own settings and cues.
+    A take is named by its folder or its run.json; `find_take` gives the settings and cues that repeat it.
     """
 
     paths: tuple[Path, ...]
@@ -153,6 +153,7 @@ class Record(Command):
     folder: Path
     seconds: float | None = None
     overwrite: bool = False
+    afresh: bool = False  # forget what has been learnt, so that the outputs follow from the take alone
 
 
 @dataclass(frozen=True)
@@ -176,3 +177,7 @@ class Cancel(Command):
 @dataclass(frozen=True)
 class ListDevices(Command):
     """Fill `Snapshot.devices`. New devices are found only while none is open."""
+
+
+Opening = OpenFiles | OpenScene | OpenMicrophone
+Preference = ChooseSpeaker | SetGain | Loop  # these hold for every input

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import numpy as np
 
+from bssgui.audio.saving import staged
 from bssgui.audio.writer import WaveWriter
 from bssgui.engine.cues import Cues
 from bssgui.engine.folder import Run, check_free, run_files, source_path, write_run
-from bssgui.engine.pipeline import Pipeline, Report, start_pipeline
+from bssgui.engine.job import Report
+from bssgui.engine.pipeline import Pipeline, check_source, start_pipeline
 from bssgui.engine.snapshot import Task
 from bssgui.engine.sound import BLOCK, Sound, fit, probe
 from bssgui.errors import InputError
@@ -43,8 +44,11 @@ def separate_to_folder(
     check_free(folder, overwrite, inputs=getattr(sound, "paths", ()))
     if in_place:
         folder.mkdir(parents=True, exist_ok=True)
-    with nullcontext(folder) if in_place else _staged(folder) as stage, ExitStack() as files:
-        pipeline = start_pipeline(sound, settings if state else setup.settings, cues, report, state)
+    with (
+        nullcontext(folder) if in_place else staged(folder, lambda: run_files(folder, take=False)) as stage,
+        ExitStack() as files,
+    ):
+        pipeline = start_pipeline(sound, setup.settings, cues, report, state)
         writers = [
             files.enter_context(WaveWriter(source_path(stage, output), sound.rate, 1))
             for output in range(pipeline.setup.outputs)
@@ -56,7 +60,7 @@ def separate_to_folder(
             if watch:
                 watch(start, outputs, pipeline)
             report(Task("Separating", pipeline.given / sound.samples, cancellable=True))
-        named = tuple(dict.fromkeys(map(str, [*faults, *getattr(pipeline.separator, "faults", ())])))
+        named = tuple(dict.fromkeys(map(str, [*faults, *pipeline.separator.faults])))
         run = Run(pipeline.setup, cues, tuple(pipeline.events), pipeline.azimuths(), named)
         write_run(stage, run)
     return run
@@ -65,27 +69,7 @@ def separate_to_folder(
 def check_marks(cues: Cues, setup: Setup, seconds: float) -> None:
     """Refuse marks that could have no effect, which are most likely mistyped."""
     for mark in cues.marks:
+        check_source(mark.source, setup)
         said = f"source {mark.source + 1} cannot have moved at {mark.time:g} s"
-        if mark.source >= setup.outputs:
-            raise InputError(f"{said}: there are only {setup.outputs} sources")
         if mark.time > seconds:
             raise InputError(f"{said}: the recording lasts {seconds:.1f} s")
-
-
-@contextmanager
-def _staged(folder: Path) -> Iterator[Path]:
-    """A scratch folder whose files replace the run in `folder` once all has gone well."""
-    created = [path for path in (folder, *folder.parents) if not path.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as scratch:
-            yield Path(scratch)
-            for old in run_files(folder, take=False):
-                old.unlink()
-            for new in Path(scratch).iterdir():
-                new.replace(folder / new.name)
-    except BaseException:
-        with suppress(OSError):
-            for path in created:
-                path.rmdir()
-        raise

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from bssgui import __version__
+from bssgui.audio.saving import write_atomically
 from bssgui.engine.cues import Aiming, Cues, Shedding
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
@@ -129,12 +130,7 @@ def write_run(folder: Path, run: Run) -> None:
         faults=list(run.faults),
         dropouts=run.dropouts,
     )
-    draft = folder / f"{RECORD}.part"
-    try:
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
-        draft.replace(folder / RECORD)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_atomically(folder / RECORD, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 
 
 def find_take(paths: Sequence[Path]) -> SavedTake | None:

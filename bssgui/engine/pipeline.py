@@ -6,8 +6,8 @@ import copy
 import time
 from bisect import insort
 from collections import deque
-from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,9 +15,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bssgui.engine.cues import Cues
+from bssgui.engine.display import azimuths_of
+from bssgui.engine.job import Report
 from bssgui.engine.snapshot import Task
 from bssgui.engine.sound import Sound, blocks, read_padded
 from bssgui.engine.state import load_state
+from bssgui.errors import InputError
 from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
@@ -25,7 +28,6 @@ from bssgui.separation.setup import Setup
 if TYPE_CHECKING:
     from bssgui.separation.separator import Separator
 
-Report = Callable[[Task], None]  # told how the work goes; raises to cancel
 Action = tuple[int, str, Any]  # the input sample before which it happens, its kind, and its argument
 PREPARING = Task("Preparing the method (the first time, this compiles it)")
 
@@ -64,11 +66,7 @@ class Pipeline:
 
     def azimuths(self) -> tuple[float | None, ...] | None:
         """Each output's direction in degrees, or None without a geometry."""
-        return (
-            tuple(self.separator.azimuths())
-            if self.setup.settings.array and hasattr(self.separator, "azimuths")
-            else None
-        )
+        return azimuths_of(self.separator.view(), self.setup) if self.setup.settings.array else None
 
     def process(self, block: np.ndarray) -> np.ndarray:
         """(samples, channels) -> the (samples, outputs) that are now known; `latency` fewer at first."""
@@ -77,7 +75,7 @@ class Pipeline:
             sample, kind, argument = self._actions.popleft()
             before, block = np.split(block, [max(0, sample - self.position)])
             parts.append(self.separator.process(before))
-            self._act(kind, argument)
+            self.act(kind, argument)
         outputs = self.separator.process(block)
         if parts:
             outputs = np.concatenate([*parts, outputs])
@@ -99,12 +97,15 @@ class Pipeline:
         for action in schedule(cues, self.setup):
             insort(self._actions, action, key=itemgetter(0))
 
-    def copy(self, cues: Cues | None = None) -> Pipeline:
-        """An independent pipeline that goes on as this one would, or else with `cues` from here on."""
+    def recue(self, cues: Cues) -> None:
+        """From here on, follow these cues instead."""
+        self._actions = deque(action for action in schedule(cues, self.setup) if action[0] >= self.position)
+
+    def copy(self) -> Pipeline:
+        """An independent pipeline that goes on exactly as this one would."""
         twin = copy.copy(self)
         twin.separator = self.separator.copy()
-        actions = self._actions if cues is None else schedule(cues, self.setup)
-        twin._actions = deque(action for action in actions if action[0] >= self.position)
+        twin._actions = self._actions.copy()
         return twin
 
     def skip_to(self, sample: int) -> None:
@@ -113,7 +114,8 @@ class Pipeline:
         self._late = self.latency
         self._actions = deque(action for action in self._actions if action[0] >= sample or action[1] == "aim")
 
-    def _act(self, kind: str, argument: Any) -> None:
+    def act(self, kind: str, argument: Any) -> None:
+        """Do at once what a cue would."""
         if kind == "mark":
             self.separator.mark_moved(argument)
         elif kind == "dismiss":
@@ -128,18 +130,47 @@ def schedule(cues: Cues, setup: Setup) -> list[Action]:
     """What `cues` do with these settings, in order. Those that do not apply to them are left out."""
     from bssgui.separation.separator import DISMISSED_SECONDS
 
+    settings = setup.settings
+    aimable = settings.applies("direction") and settings.array and settings.causal
     timed: list[tuple[float, str, Any]] = [
         *((event.time - DISMISSED_SECONDS[0], "dismiss", event) for event in cues.dismissed),
         *((shed.time, "adapt", shed.adapt) for shed in cues.shedding),
-        *((aim.time, "aim", aim.azimuth) for aim in cues.aims if can_aim(setup.settings)),
+        *((aim.time, "aim", aim.azimuth) for aim in cues.aims if aimable),
         *((mark.time, "mark", mark.source) for mark in cues.marks if mark.source < setup.outputs),
     ]
     actions = [(max(0, round(seconds * setup.rate)), kind, argument) for seconds, kind, argument in timed]
     return sorted(actions, key=itemgetter(0))
 
 
-def can_aim(settings: Settings) -> bool:
-    return settings.applies("direction") and settings.array is not None
+def check_source(source: int, setup: Setup) -> None:
+    if not 0 <= source < setup.outputs:
+        raise InputError(f"source {source + 1} cannot have moved: there are only {setup.outputs} sources")
+
+
+def check_aim(settings: Settings, azimuth: float | None) -> None:
+    if not settings.applies("direction"):
+        raise InputError(f"{settings.info.label}{' as published' * settings.published} cannot be aimed")
+    replace(settings, direction=azimuth or 0)  # refuses a missing geometry, or an angle that is none
+
+
+def new_separator(setup: Setup) -> Separator:
+    from bssgui.separation.separator import Separator
+
+    return Separator(setup.settings, channels=setup.channels, rate=setup.rate)
+
+
+@cache
+def rehearse(settings: Settings, channels: int) -> None:
+    """Run a small copy of the method through its paces, so that no kernel is first loaded in mid-sound."""
+    if not settings.causal:
+        return
+    separator = new_separator(Setup.resolve(replace(settings, fft=512, hop=256), channels, 8000))
+    noise = np.random.default_rng(0).laplace(0, 0.1, (3 * 8000, channels)).astype(np.float32)
+    for source in range(2):
+        separator.process(noise)
+        separator.mark_moved(source % separator.sources)
+        separator.process(noise[:2000])
+        separator.view()
 
 
 def start_pipeline(
@@ -150,9 +181,7 @@ def start_pipeline(
     `state` is the file in which a take keeps what its separator had learnt before it began.
     """
     report(PREPARING)
-    from bssgui.separation.separator import Separator
-
-    separator = Separator(settings, channels=sound.channels, rate=sound.rate)
+    separator = new_separator(Setup.resolve(settings, sound.channels, sound.rate))
     if state:
         separator = load_state(state, separator)
     if not settings.causal:

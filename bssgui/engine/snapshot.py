@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -24,6 +25,11 @@ NO_STATE = 255
 KEEP_SECONDS = 30
 
 
+def top_frequency(rate: int) -> float:
+    """The highest that is drawn: speech has little above it."""
+    return min(rate / 2, 8000)
+
+
 @dataclass(frozen=True)
 class Stream:
     """The open input. A new object whenever anything in it changes."""
@@ -36,10 +42,11 @@ class Stream:
     setup: Setup | None  # what is running, with its settings; None when only metering
     paths: tuple[Path, ...] = ()
     scene: Scene | None = None
+    number: int = field(default_factory=time.monotonic_ns)  # higher for each input that is opened
 
     @property
     def top_frequency(self) -> float:
-        return min(self.rate / 2, 8000)
+        return top_frequency(self.rate)
 
 
 @dataclass(frozen=True)

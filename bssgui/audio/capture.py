@@ -1,0 +1,99 @@
+"""An open microphone, whose samples go straight into a ring."""
+
+from __future__ import annotations
+
+import threading
+import time
+from typing import Any
+
+import numpy as np
+
+from bssgui.audio.choice import Device, Microphone
+from bssgui.audio.devices import close_stream, open_stream
+from bssgui.audio.pulse import PulseSource, await_removal, captured_source
+from bssgui.audio.ring import Ring
+from bssgui.errors import InputError
+
+MOST_INPUTS = 64
+RATES = (8000, 192000)
+BLOCK_SECONDS = 0.005
+BUFFER_SECONDS = 0.25  # room in the device for when this process is held up; it adds no delay
+PATIENCE_SECONDS = 2.0  # without a sample, before the device counts as stopped
+
+
+class Capture:
+    """Opening may hang with the sound server. Nothing else here waits for it."""
+
+    def __init__(self, microphone: Microphone, seconds: float) -> None:
+        """The ring keeps `seconds`."""
+        if microphone.inputs is not None and not 1 <= microphone.inputs <= MOST_INPUTS:
+            raise InputError(f"between 1 and {MOST_INPUTS} inputs can be opened, not {microphone.inputs}")
+        if microphone.rate is not None and not RATES[0] <= microphone.rate <= RATES[1]:
+            raise InputError(
+                f"the sample rate must be between {RATES[0]} and {RATES[1]} Hz, not {microphone.rate}"
+            )
+        self.dropouts = 0
+        self.arrived = threading.Event()  # set with each block, for the one thread that waits on it
+        self.clock = 0.0  # when sample 0 met the microphone, by time.monotonic and as the last block has it
+        self._seconds = seconds
+        self._unplugged = False
+        self._closed = threading.Event()
+        self._open(microphone, microphone.inputs, microphone.rate)
+        if self.server:
+            own = microphone.inputs or self.server.channels, microphone.rate or self.server.rate
+            if own != (self.channels, self.rate):
+                close_stream(self._stream)
+                self._open(microphone, *own)
+        self._seen = 0, time.monotonic(), 0.0  # the ring's end, when that was, and how long it has stood
+        if self.server:
+            threading.Thread(target=self._watch_server, args=(self.server,), daemon=True).start()
+
+    def fault(self) -> str:
+        """Why no more sound will come, or nothing while it does. Ask several times a second."""
+        end, then, stood = self._seen
+        now = time.monotonic()
+        # A long gap between two questions means that this whole process was held up, not the device.
+        stood = stood + min(now - then, PATIENCE_SECONDS / 4) if self.ring.end == end else 0.0
+        self._seen = self.ring.end, now, stood
+        if self._unplugged:
+            return f"{self.name} was unplugged."
+        if self._finished.is_set():
+            return f"{self.name} stopped: it was unplugged, or the sound server ended."
+        return f"{self.name} stopped answering: it, or the sound server, has frozen." * (
+            stood > PATIENCE_SECONDS
+        )
+
+    def close(self) -> None:
+        if not self._closed.is_set():
+            self._closed.set()
+            close_stream(self._stream)
+
+    def _open(self, microphone: Microphone, inputs: int | None, rate: int | None) -> None:
+        def make(sd: Any, index: int, device: Device) -> Any:
+            self.name, self.rate = device.name, rate or device.rate
+            self.channels = inputs or min(device.inputs, MOST_INPUTS)
+            self.ring = Ring(round(self._seconds * self.rate), self.channels)
+            self._finished = threading.Event()
+            return sd.InputStream(
+                *(self.rate, round(BLOCK_SECONDS * self.rate), index, self.channels),
+                latency=BUFFER_SECONDS,
+                callback=self._take,
+                finished_callback=self._finished.set,
+            )
+
+        self._stream = open_stream("input", microphone.device, microphone.host, make)
+        self.server = captured_source()
+
+    def _take(self, block: np.ndarray, count: int, times: Any, status: Any) -> None:
+        if self._unplugged or self._closed.is_set():
+            return
+        age = times.currentTime - times.inputBufferAdcTime  # some host APIs give no times
+        self.clock = (
+            time.monotonic() - (age if 0 < age < 1 else count / self.rate) - self.ring.end / self.rate
+        )
+        self.dropouts += status.input_overflow
+        self.ring.write(block)
+        self.arrived.set()
+
+    def _watch_server(self, source: PulseSource) -> None:
+        self._unplugged = await_removal(source, self._closed)

@@ -1,0 +1,94 @@
+"""bssgui record: capture from a microphone array, separating as it goes."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bssgui.cli.options import add_settings, settings_from
+from bssgui.cli.progress import Progress
+from bssgui.errors import InputError
+
+if TYPE_CHECKING:
+    from bssgui.engine.client import Engine
+    from bssgui.engine.snapshot import Snapshot, Task
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--device", required=True, metavar="NAME", help="a name from `bssgui devices`, or a part of one")
+    add("--host", metavar="API", help="its host API, if it is listed under several")
+    add("--inputs", type=int, metavar="N", help="how many channels to open; by default all of the device's")
+    add("--rate", type=int, metavar="HZ", help="sample rate; by default the device's own")
+    add("--seconds", type=float, metavar="S", help="how long to record; by default until Ctrl-C")
+    add("-o", "--output", required=True, type=Path, metavar="DIR", help="where the take goes")
+    add("--overwrite", action="store_true", help="replace an earlier take in DIR")
+    add_settings(parser, skip=("prime",))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from bssgui.audio.choice import Microphone
+    from bssgui.engine import commands
+    from bssgui.engine.client import Engine
+    from bssgui.engine.folder import check_free
+
+    settings = settings_from(arguments)
+    if arguments.seconds is not None and not 0 < arguments.seconds < math.inf:
+        raise InputError(f"--seconds must be more than 0, not {arguments.seconds:g}")
+    check_free(arguments.output, arguments.overwrite, take=True)
+    microphone = Microphone(arguments.device, arguments.host, arguments.inputs, arguments.rate)
+    with Engine() as engine, Progress() as progress:
+        engine.send(commands.OpenMicrophone(microphone, settings))
+        engine.send(commands.Record(arguments.output, arguments.seconds, arguments.overwrite, afresh=True))
+        return _follow(engine, progress, arguments.seconds)
+
+
+def _follow(engine: Engine, progress: Progress, seconds: float | None) -> int:
+    """Show the take until it ends. Ctrl-C is an ordinary way to end it."""
+    from bssgui.engine.commands import StopRecording
+
+    interrupted = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: interrupted.set())
+    told: set[str] = set()
+    status = 0
+    while True:
+        snapshot = engine.poll(0.1)
+        if interrupted.is_set():
+            if not (snapshot or engine.snapshot).take:
+                raise KeyboardInterrupt
+            interrupted.clear()
+            engine.send(StopRecording())
+        if not snapshot:
+            continue
+        if news := [f"{fault}." for fault in snapshot.faults if f"{fault}." not in told]:
+            progress.clear()
+            print(*(f"bssgui: {text}" for text in news), sep="\n", file=sys.stderr)
+            told.update(news)
+        for notice in snapshot.notices:
+            progress.clear()
+            if notice.level == "info":
+                print(f"{notice.text}, with {snapshot.dropouts} dropout{'s' * (snapshot.dropouts != 1)}")
+            else:
+                print(f"bssgui: {notice.text}", file=sys.stderr)
+                status = 1
+        if snapshot.notices and not snapshot.take:
+            return status
+        if task := _task(snapshot, seconds):
+            progress.show(task)
+
+
+def _task(snapshot: Snapshot, seconds: float | None) -> Task | None:
+    from bssgui.engine.snapshot import Task
+
+    if not snapshot.take or not snapshot.stream:
+        return snapshot.task
+    label = f"Recording {snapshot.stream.channels} channels at {snapshot.stream.rate} Hz"
+    if seconds:
+        return Task(label, snapshot.take.seconds / seconds)
+    return Task(f"{label}: {snapshot.take.seconds:.0f} s (Ctrl-C ends the take)")

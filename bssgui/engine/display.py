@@ -1,0 +1,98 @@
+"""Turn samples and a method's state into the parts of a snapshot."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from bssgui.dsp.direction import estimate_azimuths
+from bssgui.engine.snapshot import (
+    COLUMN_RATE,
+    HISTORY_COLUMNS,
+    NO_STATE,
+    ROWS,
+    Beams,
+    Columns,
+    Meters,
+    top_frequency,
+)
+from bssgui.engine.spectrogram import columns
+from bssgui.separation.method import View
+from bssgui.separation.setup import Setup
+
+BEAM_BINS = 128
+METER_SECONDS = 0.1
+FULL_SCALE = 0.999
+QUIETEST_DB = -120
+
+
+class Painter:
+    """Remembers which spectrogram columns the window has, and makes those that it lacks."""
+
+    def __init__(
+        self, rate: int, read: Callable[[int, int], np.ndarray], beams: Callable[[float], Beams | None]
+    ) -> None:
+        self._rate, self._read, self._beams = rate, read, beams
+        self._end: int | None = None
+        self._spoilt = math.inf, -math.inf
+
+    def spoil(self, start: float = -math.inf, end: float = math.inf) -> None:
+        """The sound between these times has changed."""
+        self._spoilt = min(self._spoilt[0], start), max(self._spoilt[1], end)
+
+    def paint(self, now: float, with_states: bool) -> Columns | None:
+        end = math.floor(now * COLUMN_RATE) + 1
+        oldest = end - HISTORY_COLUMNS
+        first = oldest if self._end is None or self._end > end else max(self._end, oldest)
+        low, high = (np.clip(time * COLUMN_RATE, oldest - 9, end + 9) for time in self._spoilt)
+        low, high = max(int(low) - 2, oldest), min(int(high) + 3, end)  # a column overlaps its neighbours
+        self._end, self._spoilt = end, (math.inf, -math.inf)
+        if low < high:
+            first, end = min(first, low), end if first < end else high
+        if first >= end:
+            return None
+        times = np.arange(min(max(first, 0), end - 1), end) / COLUMN_RATE
+        before_start = end - first - len(times)
+        levels = columns(self._read, self._rate, np.rint(times * self._rate))
+        states = np.full((end - first, ROWS), NO_STATE, np.uint8) if with_states else None
+        if states is not None:
+            for row, beams in zip(states[before_start:], map(self._beams, times), strict=True):
+                if beams and (active := beams.view.active_states) is not None:
+                    row[:] = active[np.arange(ROWS) * len(active) // ROWS]
+        return Columns(first, np.pad(levels, ((0, 0), (before_start, 0), (0, 0))), states)
+
+
+def measure(block: np.ndarray) -> Meters:
+    """The meters of (samples, channels)."""
+    rows = np.ascontiguousarray(block.T)
+    peak = np.abs(rows).max(1)
+    return Meters(decibels(peak**2), decibels(np.vecdot(rows, rows) / len(block)), peak >= FULL_SCALE)
+
+
+def decibels(power: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(np.maximum(power, 10 ** (QUIETEST_DB / 10)))
+
+
+def join_lanes(mixture: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    """(samples,) and (samples, outputs) -> (samples, lanes), with corrupt samples as zeros."""
+    return np.column_stack([np.where(np.abs(mixture) < 1e10, mixture, 0), outputs])
+
+
+def azimuths_of(view: View, setup: Setup) -> tuple[float | None, ...] | None:
+    """As `Separator.azimuths`, from a view that has been taken already."""
+    if not setup.settings.array:
+        return None
+    found = estimate_azimuths(view.steering, setup.settings.array.positions, setup.frequencies).tolist()
+    return (*(None if math.isnan(one) else one for one in found), *[None] * (setup.outputs - len(found)))
+
+
+def thin(view: View, setup: Setup, azimuths: tuple[float | None, ...] | None) -> Beams:
+    """`view` at no more frequencies than can be drawn."""
+    shown = round(top_frequency(setup.rate) / setup.rate * setup.fft)
+    bins = slice(0, shown, max(1, round(shown / BEAM_BINS)))
+    spectra = {name: value for name, value in vars(view).items() if isinstance(value, np.ndarray)}
+    thinned = replace(view, **{name: value[..., bins].copy() for name, value in spectra.items()})  # type: ignore[arg-type]
+    return Beams(thinned, setup.frequencies[bins], azimuths or (None,) * setup.outputs)

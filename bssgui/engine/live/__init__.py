@@ -1,0 +1,1 @@
+"""Separate a microphone array as it is captured, and record it."""

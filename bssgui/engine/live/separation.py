@@ -1,0 +1,213 @@
+"""The real-time thread: it takes what the microphone has delivered through the pipeline."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bssgui.audio.capture import Capture
+from bssgui.audio.ring import Ring
+from bssgui.engine.cues import Aiming, Shedding
+from bssgui.engine.live.recorder import Recorder
+from bssgui.engine.pipeline import Pipeline
+from bssgui.errors import InputError
+from bssgui.separation.method import Event, View
+from bssgui.separation.setup import Setup
+
+VIEW_SECONDS = 0.1
+LOAD_SECONDS = 1.0
+MOST_EVENTS = 1000  # that are kept for display
+# The backlog at which adaptation is shed, in seconds: with a listener waiting, and with none.
+URGENT_PATIENCE, PATIENCE = 0.05, 1.0
+
+
+class Separation:
+    """Samples and times are the capture's. Other threads only read attributes, and `ask` for changes."""
+
+    def __init__(self, capture: Capture, outputs: int) -> None:
+        self.outputs = Ring(capture.ring.capacity, outputs)  # lined up with the input
+        self.setup: Setup | None = None
+        self.latency = 0
+        self.events: tuple[Event, ...] = ()
+        self.view: tuple[View, Setup] | None = None
+        self.load = 0.0
+        self.shed_at = -math.inf  # when adaptation was last skipped, by time.monotonic
+        self.patience = PATIENCE
+        self.errors: deque[Exception] = deque(maxlen=8)
+        self._capture, self._rate = capture, capture.rate
+        self._pipeline: Pipeline | None = None
+        self._base = 0  # the sample at which the pipeline began
+        self._seen_events = 0
+        self._viewed = self._timed = self._spent = 0.0
+        self._recorder: Recorder | None = None
+        self._requests: deque[Callable[[], object]] = deque()
+        self._closed = False
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread.start()
+
+    def ask(self, request: Callable[..., object], *arguments: Any) -> None:
+        """Call one of the methods below between two blocks."""
+        self._requests.append(lambda: request(*arguments))
+        self._capture.arrived.set()
+
+    def close(self) -> None:
+        self.ask(self.end_take)
+        self.ask(setattr, self, "_closed", True)
+
+    def swap(
+        self, pipeline: Pipeline, base: int, recorder: Recorder | None, then: Callable[[], object]
+    ) -> None:
+        """Go on with `pipeline`, which began at the sample `base`. A take goes on in `recorder`."""
+        ring, ended = self._capture.ring, self._recorder
+        self.end_take()
+        at = int(ended.end) if ended and recorder else ring.end
+        reached = base + pipeline.position
+        if pipeline.position and 0 < at - reached < self._rate / 4:
+            pipeline.process(ring.read(reached, at - reached))
+        self._base = at - pipeline.position
+        self._line_up(pipeline)
+        self._pipeline, self._seen_events, self._spent = (
+            pipeline,
+            len(pipeline.separator.events),
+            pipeline.seconds,
+        )
+        self.view, self.latency, self.setup = None, pipeline.latency, pipeline.setup
+        then()
+        if recorder:
+            self.begin_take(recorder)
+
+    def begin_take(self, recorder: Recorder) -> None:
+        assert self._pipeline
+        recorder.begin(self._position, self._pipeline)
+        self._recorder = recorder
+
+    def end_take(self) -> None:
+        if recorder := self._recorder:
+            recorder.stop()
+            try:
+                self._separate_to(int(recorder.end))
+            finally:
+                self._recorder, pipeline = None, self._pipeline
+                whole = pipeline and not recorder.done.is_set()
+                recorder.finish(
+                    (self._base + pipeline.given, pipeline.copy()) if pipeline and whole else None
+                )
+
+    def act(self, kind: str, argument: Any) -> None:
+        """Do what a cue does, now, and note it in the take."""
+        if not self._pipeline:
+            return
+        self._pipeline.act(kind, argument)
+        self._note_events()
+        if self._recorder and (run := self._recorder.run):
+            cues, now = run.cues, (self._position - self._recorder.start) / self._rate
+            if kind == "aim":
+                cues = replace(cues, aims=(*cues.aims, Aiming(now, argument)))
+            elif kind == "adapt":
+                cues = replace(cues, shedding=(*cues.shedding, Shedding(now, argument)))
+            self._recorder.run = replace(run, cues=cues)
+
+    @property
+    def _position(self) -> int:
+        assert self._pipeline
+        return self._base + self._pipeline.position
+
+    def _work(self) -> None:
+        while not self._closed:
+            self._capture.arrived.wait()
+            self._capture.arrived.clear()
+            try:
+                self._step()
+            except Exception as error:
+                self.errors.append(error)
+                self._capture.arrived.set()
+
+    def _step(self) -> None:
+        while self._requests:
+            self._requests.popleft()()
+        if not self._pipeline:
+            return
+        recorder, head = self._recorder, self._capture.ring.end
+        target = min(head, self._position + self._pipeline.setup.hop)  # so that requests wait for one at most
+        self._separate_to(int(min(target, recorder.end)) if recorder else target)
+        if recorder and (self._position >= recorder.end or recorder.done.is_set()):
+            self.end_take()
+        if self._position < head:
+            self._capture.arrived.set()
+        self._take_readings(self._pipeline)
+
+    def _separate_to(self, end: int) -> None:
+        ring, pipeline = self._capture.ring, self._pipeline
+        while pipeline and self._position < end:
+            backlog = (ring.end - self._position) / self._rate
+            adapt = backlog < self.patience * (1 if pipeline.separator.adapt else 0.5)
+            if adapt != pipeline.separator.adapt:
+                self.act("adapt", adapt)
+            if not adapt:
+                self.shed_at = time.monotonic()
+            first = self._base + pipeline.given
+            try:
+                if self._position < ring.start:
+                    raise InputError("This computer cannot keep up with the method. Use fewer channels.")
+                outputs = pipeline.process(
+                    ring.read(self._position, min(end - self._position, pipeline.setup.hop))
+                )
+            except Exception:
+                self._pipeline = None  # a take goes on, with the input alone
+                raise
+            self.outputs.write(outputs)
+            if self._recorder:
+                self._recorder.add(first, outputs)
+            self._note_events()
+
+    def _line_up(self, pipeline: Pipeline) -> None:
+        """Make the ring of outputs end where `pipeline` goes on, keeping what was heard."""
+        old, end = self.outputs, self._base + pipeline.given
+        if old.channels != pipeline.setup.outputs:
+            ring = Ring(old.capacity, pipeline.setup.outputs)
+            heard = old.read(old.start, old.end - old.start, slice(ring.channels))
+            ring.end = old.start
+            ring.write(np.pad(heard, ((0, 0), (0, ring.channels - heard.shape[1]))))
+            self.outputs = ring
+        self.outputs.skip_to(end)
+
+    def _note_events(self) -> None:
+        assert self._pipeline
+        if len(self._pipeline.separator.events) == self._seen_events:
+            return
+        news = self._pipeline.events[self._seen_events :]
+        self._seen_events += len(news)
+        self.events = (*self.events, *shifted(news, self._base, self._rate))[-MOST_EVENTS:]
+        if self._recorder and (run := self._recorder.run):
+            in_take = shifted(news, self._base - self._recorder.start, self._rate)
+            self._recorder.run = replace(run, events=(*run.events, *in_take))
+
+    def _take_readings(self, pipeline: Pipeline) -> None:
+        now = self._position / self._rate
+        if now >= self._viewed + VIEW_SECONDS * (1 if pipeline.separator.adapt else 10) or not self.view:
+            self.view, self._viewed = (pipeline.separator.view(), pipeline.setup), now
+        if now >= self._timed + LOAD_SECONDS:
+            self.load = (pipeline.seconds - self._spent) / (now - self._timed)
+            self._timed, self._spent = now, pipeline.seconds
+
+
+def shifted(events: list[Event], samples: int, rate: int) -> list[Event]:
+    return [replace(event, time=max(0, round(event.time * rate) + samples) / rate) for event in events]
+
+
+def warm_up(pipeline: Pipeline, ring: Ring, seconds: float, patience: float) -> int:
+    """Teach a new pipeline the last `seconds`, for at most `patience`. Gives the sample at which it began."""
+    setup, deadline = pipeline.setup, time.monotonic() + patience
+    base = max(0, ring.end - round(seconds * setup.rate))
+    while (backlog := ring.end - base - pipeline.position) > setup.hop:
+        if time.monotonic() > deadline:
+            return ring.end - pipeline.position  # the rest is left out
+        pipeline.process(ring.read(base + pipeline.position, min(backlog, 4 * setup.hop)))
+    return base

@@ -1,0 +1,230 @@
+"""The engine's own process: obey commands, and answer each request with what has changed."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections import deque
+from dataclasses import fields
+from queue import Empty
+from typing import Any
+
+from bssgui.audio.choice import Device
+from bssgui.audio.devices import list_devices
+from bssgui.engine import commands
+from bssgui.engine.child import Parent
+from bssgui.engine.client import NEXT
+from bssgui.engine.commands import Command
+from bssgui.engine.job import Job
+from bssgui.engine.live.microphone import LiveSource, open_microphone
+from bssgui.engine.playback.player import Playback, open_files, open_scene
+from bssgui.engine.snapshot import Beams, Meters, Notice, Snapshot, Stream, Task, Timeline
+from bssgui.engine.source import MOST_NOTICES, Source, notice_of
+from bssgui.errors import InputError
+
+FRAME_SECONDS, SPARING_FRAME_SECONDS, IDLE_SECONDS = 1 / 60, 1 / 15, 0.25
+ALERT_SECONDS = 0.5  # after a command, before the engine may idle
+DEVICE_PATIENCE = 8.0  # seconds for the sound system to answer
+GAIN_RANGE = (-80.0, 40.0)
+_INTERRUPTING = commands.Opening | commands.Close | commands.Cancel
+_NOTHING = {field.name: getattr(Snapshot(), field.name) for field in fields(Snapshot)}
+_SILENCE = "The sound system does not answer. Check the device, then reconnect."
+
+
+class Server:
+    def __init__(self, parent: Parent) -> None:
+        self._parent = parent
+        self._source: Source | None = None
+        self._opening: Job[Source] | None = None
+        self._opening_device = False
+        self._listing: Job[list[Device]] | None = None
+        self._saving: list[Job[Notice]] = []  # these outlast the input that they are of
+        self._waiting: deque[Command] = deque()  # for the input that is being opened
+        self._notices: deque[Notice] = deque(maxlen=MOST_NOTICES)
+        self._state: dict[str, Any] = {"obeyed": 0, "gain": 0.0, "looping": False}
+        self._speaker: Device | None = None
+        self._sent: dict[str, Any] = {}
+
+    def run(self) -> None:
+        asked, due, alert_until = False, 0.0, 0.0
+        while True:
+            try:
+                message = self._parent.inbox.get(timeout=max(0, due - time.monotonic()))
+            except Empty:
+                message = Empty
+            if message is Empty:
+                self._guarded(self._refresh)
+                asked = asked and not self._guarded(self._publish)
+                pause = self._pause(time.monotonic() < alert_until)
+                due = max(due + pause, time.monotonic() + pause / 4)
+            elif message is None:
+                return self._finish()
+            elif message == NEXT:
+                asked = True
+            else:
+                self._receive(message)
+                alert_until = time.monotonic() + ALERT_SECONDS
+                due = min(due, time.monotonic() + FRAME_SECONDS / 4)
+
+    def _pause(self, alert: bool) -> float:
+        if self._sent.get("shedding"):
+            return SPARING_FRAME_SECONDS
+        busy = self._opening or self._listing or self._saving or (self._source and self._source.busy)
+        return FRAME_SECONDS if alert or busy else IDLE_SECONDS
+
+    def _guarded(self, action: Any, *arguments: Any) -> Any:
+        try:
+            return action(*arguments)
+        except Exception as error:
+            notice = notice_of(error)
+            if notice not in self._notices:
+                self._notices.append(notice)
+            return None
+
+    def _receive(self, command: Command) -> None:
+        if self._opening and not isinstance(command, _INTERRUPTING):
+            self._waiting.append(command)
+            return
+        if self._opening:
+            self._opening.cancel()
+            self._opening = None
+            self._state["obeyed"] += len(self._waiting)
+            for waiting in filter(lambda other: isinstance(other, commands.Preference), self._waiting):
+                self._guarded(self._obey, waiting)
+            self._waiting.clear()
+            if isinstance(command, commands.Cancel):
+                self._state["obeyed"] += 1
+                return
+        self._guarded(self._obey, command)
+        self._state["obeyed"] += 1
+
+    def _obey(self, command: Command) -> None:
+        source = self._source
+        match command:
+            case commands.OpenFiles():
+                self._open("Opening", lambda: open_files(command))
+            case commands.OpenScene():
+                self._open("Building the room", lambda: open_scene(command))
+            case commands.OpenMicrophone():
+                if isinstance(source, LiveSource):  # it may hold the very device
+                    self._use(None)
+                self._open("Opening the microphone", lambda: open_microphone(command), device=True)
+            case commands.Close():
+                self._use(None)
+            case commands.ListDevices():
+                self._listing = Job(Task("Looking for sound devices"), lambda report: list_devices())
+            case commands.SetGain(decibels):
+                self._state["gain"] = min(max(GAIN_RANGE[0], decibels), GAIN_RANGE[1])
+            case commands.Loop(looping):
+                self._state["looping"] = looping
+            case commands.ChooseSpeaker(device):
+                self._speaker = device
+            case commands.Cancel() if self._saving and self._saving[-1].task.cancellable:
+                self._saving.pop().cancel()
+            case _ if source is None:
+                pass
+            case commands.Listen(output):
+                source.listening = output
+            case commands.Mute(muted):
+                source.muted = muted
+            case commands.Export() if isinstance(source, Playback):
+                self._saving.append(source.export(command))
+            case commands.KeepLast() if isinstance(source, LiveSource):
+                self._saving.append(source.keep_last(command))
+            case _:
+                source.obey(command)
+
+    def _open(self, label: str, make: Any, device: bool = False) -> None:
+        self._opening = Job(
+            Task(label, cancellable=True), lambda report: make(), lambda source: source.close()
+        )
+        self._opening_device = device
+
+    def _use(self, source: Source | None) -> None:
+        old, self._source = self._source, source
+        if old:
+            old.close()
+            self._notices.extend(old.notices)
+
+    def _refresh(self) -> None:
+        self._finish_opening()
+        if self._listing and (self._listing.done or self._listing.age > DEVICE_PATIENCE):
+            job, self._listing, self._state["devices"] = self._listing, None, ()
+            if not job.done:
+                raise InputError(_SILENCE)
+            self._state["devices"] = tuple(job.result())
+        for saved in [job for job in self._saving if job.done]:
+            self._saving.remove(saved)
+            self._notices.append(saved.result())
+        if source := self._source:
+            setup = source.stream.setup
+            if source.listening is not None and not 0 <= source.listening < (setup.outputs if setup else 0):
+                source.listening = None
+            source.speaker.device = self._speaker
+            source.speaker.playhead.gain = 0 if source.muted else 10 ** (self._state["gain"] / 20)
+            source.speaker.playhead.looping = self._state["looping"]
+            self._guarded(source.refresh)
+            while source.notices:
+                self._notices.append(source.notices.popleft())
+            if source.failed:
+                self._use(None)
+
+    def _finish_opening(self) -> None:
+        job = self._opening
+        if not job or not (job.done or (self._opening_device and job.age > DEVICE_PATIENCE)):
+            return
+        self._opening, waiting, self._waiting = None, self._waiting, deque()
+        try:
+            if not job.done:
+                job.cancel()
+                raise InputError(_SILENCE)
+            self._use(job.result())
+        except Exception as error:
+            self._notices.append(notice_of(error, reconnect=self._opening_device))
+            self._state["obeyed"] += len(waiting)
+            waiting = deque(command for command in waiting if isinstance(command, commands.Preference))
+            self._state["obeyed"] -= len(waiting)
+        for command in waiting:
+            self._receive(command)
+
+    def _publish(self) -> bool:
+        state = {**_NOTHING, **self._state}
+        if source := self._source:
+            state |= self._guarded(source.describe) or {}
+            state |= {"stream": source.stream, "listening": source.listening, "muted": source.muted}
+            state["silent"] = source.speaker.problem
+        jobs = [job for job in (self._opening, *reversed(self._saving), self._listing) if job]
+        state["task"] = jobs[0].task if jobs else state["task"]
+        state["notices"] = tuple(self._notices)
+        self._notices.clear()
+        changes = {
+            name: value for name, value in state.items() if not _same(value, self._sent.get(name, ...))
+        }
+        self._sent = {**state, "columns": None, "notices": ()}
+        if changes:
+            self._parent.send(changes)
+        return bool(changes)
+
+    def _finish(self) -> None:
+        self._guarded(self._use, None)
+        for job in self._saving:
+            job.cancel()
+            job.join(1.5)
+
+
+def _same(one: object, other: object) -> bool:
+    by_identity = other is None or isinstance(one, Stream | Meters | Beams | Timeline)
+    return one is other if by_identity else one == other
+
+
+def main() -> None:
+    sys.setswitchinterval(0.0005)  # how long an audio callback may have to wait for another thread
+    parent = Parent()
+    try:
+        Server(parent).run()
+    finally:
+        parent.exit()
+
+
+if __name__ == "__main__":
+    main()

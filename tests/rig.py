@@ -1,0 +1,140 @@
+"""A private PulseAudio server whose null sinks stand in for microphone arrays and a loudspeaker.
+
+PortAudio reaches it through ALSA's pulse plug-in, in any process that has `Rig.environment`.
+"""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+AVAILABLE = all(map(shutil.which, ("pulseaudio", "pactl", "paplay")))
+# In the order in which ALSA asks for them; the server would remix any other.
+POSITIONS = [
+    "front-left",
+    "front-right",
+    "rear-left",
+    "rear-right",
+    "front-center",
+    "lfe",
+    "side-left",
+    "side-right",
+]
+POSITIONS += [f"aux{number}" for number in range(8)]
+
+
+def deaf_environment(folder):
+    """Variables under which PortAudio finds no device, whatever the machine has."""
+    (folder / "alsa.conf").write_text("")
+    return {
+        "ALSA_CONFIG_PATH": str(folder / "alsa.conf"),
+        "PULSE_SERVER": f"unix:{folder / 'socket'}",
+        "JACK_DEFAULT_SERVER": folder.name,
+        "JACK_NO_START_SERVER": "1",
+    }
+
+
+class Rig:
+    """Has the input `array` and the output `speaker`, which is also the default."""
+
+    def __init__(self, channels=4, rate=16000, speaker_rate=44100):
+        self.channels, self.rate, self.speaker_rate = channels, rate, speaker_rate
+        self.folder = Path(tempfile.mkdtemp(prefix="rig"))  # short, since a socket's path is limited
+        self.environment = deaf_environment(self.folder) | {"PULSE_COOKIE": str(self.folder / "cookie")}
+        (self.folder / "alsa.conf").write_text(
+            "pcm.array { type asym capture.pcm { type pulse device array.monitor } }\n"
+            "pcm.speaker { type asym playback.pcm { type pulse device speaker } }\n"
+            "pcm.default { type asym playback.pcm { type pulse device speaker } }\n"
+        )
+        self._clients = []
+        self.start()
+
+    def start(self):
+        home = dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"), str(self.folder))
+        no_bus = dict.fromkeys(
+            ("DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS"), f"unix:path={self.folder}/bus"
+        )
+        (self.folder / "socket").unlink(missing_ok=True)
+        options = "-n --daemonize=no --exit-idle-time=-1 --use-pid-file=no --realtime=no --high-priority=no"
+        self.server = subprocess.Popen(
+            [
+                *("pulseaudio", *options.split(), "--disable-shm=yes"),
+                *("-L", f"module-null-sink {self._sink('speaker', 2, self.speaker_rate)}"),
+                *(
+                    "-L",
+                    f"module-native-protocol-unix socket={self.folder}/socket auth-cookie={self.folder}/cookie",
+                ),
+            ],
+            env=os.environ | self.environment | home | no_bus,
+            stderr=subprocess.DEVNULL,
+        )
+        while self._control("info").returncode:
+            assert self.server.poll() is None, "PulseAudio did not start"
+            time.sleep(0.02)
+        self.plug()
+
+    def plug(self):
+        sink = self._sink("array", self.channels, self.rate)
+        self._module = self._control("load-module", "module-null-sink", *sink.split()).stdout.strip()
+
+    def unplug(self):
+        self._control("unload-module", self._module).check_returncode()
+
+    def freeze(self):
+        self.server.send_signal(signal.SIGSTOP)
+
+    def kill(self):
+        self.server.kill()
+        self.server.wait()
+
+    def captures(self):
+        """How many streams have a microphone open."""
+        return len(self._control("list", "short", "source-outputs").stdout.splitlines())
+
+    def feed(self, signal):
+        """Start to play (samples, channels) into the array."""
+        path = self.folder / f"feed{len(self._clients)}.f32"
+        np.asarray(signal, "<f4").tofile(path)
+        layout = f"--channel-map={','.join(POSITIONS[: self.channels])}"
+        return self._client("paplay", "array", self.channels, self.rate, layout, "--latency-msec=500", path)
+
+    def overhear(self, device="speaker"):
+        """Start to note what a device plays. Gives a function that returns its first channel so far."""
+        path = self.folder / f"heard{len(self._clients)}.f32"
+        channels, rate = (2, self.speaker_rate) if device == "speaker" else (self.channels, self.rate)
+        self._client("parec", f"{device}.monitor", channels, rate, "--latency-msec=20", path)
+        return lambda: np.fromfile(path, "<f4")[::channels] if path.exists() else np.zeros(0)
+
+    def close(self):
+        for process in (*self._clients, self.server):
+            process.kill()
+            process.wait()
+        shutil.rmtree(self.folder)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def _sink(self, name, channels, rate):
+        layout = ",".join(POSITIONS[:channels])
+        return f"sink_name={name} channels={channels} channel_map={layout} rate={rate} format=float32le norewinds=1"
+
+    def _control(self, *words):
+        return subprocess.run(
+            ["pactl", *words], env=os.environ | self.environment, capture_output=True, text=True
+        )
+
+    def _client(self, program, device, channels, rate, *words):
+        form = f"--raw --format=float32le --channels={channels} --rate={rate} --device={device}"
+        client = subprocess.Popen(
+            [program, *form.split(), *words], env=os.environ | self.environment, stderr=subprocess.DEVNULL
+        )
+        self._clients.append(client)
+        return client
