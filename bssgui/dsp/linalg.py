@@ -104,3 +104,22 @@ def solve(L: np.ndarray, b: np.ndarray) -> Lanes:
         for j in range(i):
             b[j] -= conj(L[row + j]) * solved
     return norm
+
+
+@subroutine
+def add_inverse(L: np.ndarray, row: np.ndarray, total: np.ndarray) -> None:
+    """total ← total + V⁻¹, given `cholesky` of V. `row` is scratch space as long as V is wide."""
+    for k in range(len(row)):  # row k of L⁻¹, which ends on the diagonal
+        for j in range(k):
+            row[j] = as_complex(0.0)
+        row[k] = as_complex(1.0)
+        for i in range(k, -1, -1):
+            start = i * (i + 1) // 2
+            solved = row[i] * L[start + i].real
+            row[i] = solved
+            for j in range(i):
+                row[j] -= L[start + j] * solved
+        for i in range(k + 1):
+            start, own = i * (i + 1) // 2, conj(row[i])
+            for j in range(i + 1):
+                total[start + j] += own * row[j]

@@ -51,13 +51,13 @@ class Analyser:
         self.missing = self.hop
         return rfft(self._windowed)
 
-    def spectra(self, block: np.ndarray) -> Iterator[np.ndarray]:
-        """The frames that `block` completes."""
+    def fill(self, block: np.ndarray) -> Iterator[None]:
+        """Push all of `block`, pausing at each full frame for `spectrum` to be called."""
         start = 0
         while start < len(block):
             start += self.push(block, start)
             if not self.missing:
-                yield self.spectrum()
+                yield
 
 
 class Synthesiser:

@@ -42,14 +42,13 @@ def untiled(tiles: np.ndarray, bins: int) -> np.ndarray:
     return spectra
 
 
-def real_tiled(values: np.ndarray) -> np.ndarray:
-    """(..., tiles * LANES) real -> (tiles, ...)."""
-    return np.ascontiguousarray(np.moveaxis(values.reshape(*values.shape[:-1], -1, LANES), -2, 0), np.float32)
-
-
-def real_untiled(tiles: np.ndarray) -> np.ndarray:
-    """(tiles, ...) real -> (..., tiles * LANES)."""
-    return np.moveaxis(tiles, 0, -2).reshape(*tiles.shape[1:-1], -1)
+def reorder(order: np.ndarray, *arrays: np.ndarray) -> None:
+    """In each bin of each (tiles, K, ...) array, put entry `order[bin, k]` in place k."""
+    places = np.arange(order.shape[1])
+    changed = np.flatnonzero((order != places).any(1))
+    tile, lane = np.divmod(changed[:, None], LANES)
+    for array in arrays:
+        array[tile, places, ..., lane] = array[tile, order[changed], ..., lane]
 
 
 @kernel

@@ -54,7 +54,7 @@ class Method(ABC):
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
         """(mics, bins) -> (outputs, bins), complex64. Without `adapt`, only apply the filters.
 
-        The caller reuses `frame`, and is done with the result before it calls again.
+        `frame` is the method's to keep or change.
         """
 
     @abstractmethod
@@ -69,8 +69,12 @@ class Method(ABC):
         """Study the whole input first. Each call of `frames` yields the `count` frames to come."""
         raise InputError(f"{self.setup.settings.method} cannot learn from a whole file")
 
-    def mark_moved(self, source: int) -> None:
-        """The Moved button was pressed. Methods that adapt everything all the time ignore it."""
+    def use_mics(self, usable: list[int]) -> None:
+        """Only these rows of the frames are worth using from now on; the others are dead or copies."""
+        return
+
+    def mark_moved(self, event: Event) -> None:
+        """A source has moved. Methods that adapt everything all the time ignore it."""
         return
 
     def aim(self, azimuth: float | None) -> None:

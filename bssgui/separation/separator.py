@@ -5,12 +5,17 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
+from bssgui.arrays import load_geometry
+from bssgui.dsp.direction import estimate_azimuths
 from bssgui.dsp.stft import Analyser, Synthesiser
 from bssgui.errors import InputError
+from bssgui.separation.channels import ChannelFault, ChannelWatch
 from bssgui.separation.method import Event, Progress, View
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
@@ -27,9 +32,11 @@ class Separator:
     def __init__(
         self, method: str | Settings = "fastoss", *, channels: int, rate: int, **options: Any
     ) -> None:
+        if isinstance(options.get("array"), str | PathLike):
+            options["array"] = load_geometry(options["array"])
         settings = replace(method, **options) if isinstance(method, Settings) else Settings(method, **options)
         self.setup = setup = Setup.resolve(settings, channels, rate)
-        self.settings = settings
+        self.settings = settings = setup.settings
         self.sources = setup.outputs
         self.latency = setup.fft  # samples by which the outputs are late
         self.position = 0  # samples taken so far
@@ -38,6 +45,7 @@ class Separator:
         self._method = settings.info.load()(setup)
         self._analyser = Analyser(setup.fft, setup.hop, setup.mics)
         self._synthesiser = Synthesiser(setup.fft, setup.hop, setup.outputs)
+        self._watch = ChannelWatch(setup.mics, setup.frames(1))
         self._dismissed: list[Event] = []
         self._ready = settings.causal
 
@@ -54,7 +62,7 @@ class Separator:
             start += taken
             self.position += taken
             if not self._analyser.missing:
-                self._synthesiser.add(self._method.process(self._analyser.spectrum(), self.adapt))
+                self._synthesiser.add(self._method.process(self._frame(self._analyser), self.adapt))
                 self._follow_detection()
         return outputs
 
@@ -64,13 +72,14 @@ class Separator:
         Each call of `blocks` yields all `samples` of it anew, as (samples, channels) arrays.
         """
 
+        tail = np.zeros((self.setup.fft, self.setup.channels), np.float32)
+
         def frames() -> Iterator[np.ndarray]:
             analyser = Analyser(self.setup.fft, self.setup.hop, self.setup.mics)
-            for block in map(self._checked, blocks()):
-                yield from analyser.spectra(block)
-            yield from analyser.spectra(np.zeros((self.latency, self.setup.channels), np.float32))
+            for block in map(self._checked, chain(blocks(), [tail])):
+                yield from (self._frame(analyser) for _ in analyser.fill(block))
 
-        self._method.learn(frames, (samples + self.latency) // self.setup.hop, progress)
+        self._method.learn(frames, (samples + len(tail)) // self.setup.hop, progress)
         self._ready = True
 
     def mark_moved(self, source: int) -> None:
@@ -90,13 +99,34 @@ class Separator:
     def view(self) -> View:
         return self._method.view()
 
+    def azimuths(self) -> list[float | None]:
+        """Each output's direction in degrees; None where it has none, or there is no geometry."""
+        found = []
+        if self.settings.array:
+            positions = self.settings.array.positions
+            found = estimate_azimuths(self.view().steering, positions, self.setup.frequencies).tolist()
+        return [None if np.isnan(azimuth) else azimuth for azimuth in found] + [None] * (
+            self.sources - len(found)
+        )
+
+    @property
+    def faults(self) -> list[ChannelFault]:
+        """The channels that have lately been dead, or copies of others."""
+        return self._watch.faults
+
     def copy(self) -> Separator:
         """A checkpoint: an independent separator that goes on exactly as this one would."""
         return copy.deepcopy(self, {id(self.setup): self.setup, id(self.settings): self.settings})
 
+    def _frame(self, analyser: Analyser) -> np.ndarray:
+        if self._watch.check(analyser.samples):
+            faulty = {fault.channel for fault in self.faults}
+            self._method.use_mics([index for index, mic in enumerate(self.setup.mics) if mic not in faulty])
+        return analyser.spectrum()
+
     def _mark(self, event: Event) -> None:
         self.events.append(event)
-        self._method.mark_moved(event.source)
+        self._method.mark_moved(event)
 
     def _follow_detection(self) -> None:
         source = self._method.suspect()

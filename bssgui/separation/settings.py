@@ -92,6 +92,11 @@ class Settings:
         None, "States", "how many filters to switch between", int, "switching", (1, 8)
     )
     quick_start: bool = _addition("Quick start", "learn fast at first, then settle", "iva")
+    local_model: bool = _addition("Local model", "weight each band by the talker's power near it", "iva")
+    skip_pauses: bool = _addition("Skip pauses", "learn nothing while there is only background noise", "iva")
+    spare_mics: bool = _addition(
+        "Spare mics", "sharpen the outputs with the microphones beyond one a talker", "iva"
+    )
     align: bool = _addition("Bin alignment", "keep every frequency of a talker on one output", "iva")
     quick_recovery: bool = _addition("Quick recovery", "forget a mover's old place at once", "marks")
     rewind: bool = _addition(

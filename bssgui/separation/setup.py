@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class Setup:
         if not RATES[0] <= rate <= RATES[1]:
             raise InputError(f"the sample rate must be between {RATES[0]} and {RATES[1]} Hz, not {rate}")
         mics = _mics(settings, channels)
+        if settings.array and len(settings.array) != len(mics):
+            settings = replace(settings, array=settings.array.subset(mics))
         window = settings.info.published_window if settings.published else settings.info.window
         fft = settings.fft or _fast_length(window * rate)
         hop = settings.hop or fft // 4
@@ -47,6 +49,10 @@ class Setup:
         """(bins,) in Hz."""
         return np.arange(self.bins) * self.rate / self.fft
 
+    def band(self, low: float, high: float) -> slice:
+        """The bins from `low` up to `high` Hz."""
+        return slice(*(min(self.bins, round(hz * self.fft / self.rate)) for hz in (low, high)))
+
     def frames(self, seconds: float) -> int:
         """How many frames take about `seconds`; at least one."""
         return max(1, round(seconds * self.rate / self.hop))
@@ -59,7 +65,7 @@ class Setup:
 def _mics(settings: Settings, channels: int) -> tuple[int, ...]:
     array = settings.array
     mics = settings.mics
-    if mics is None and array and array.channels and len(array) != channels > max(array.channels):
+    if mics is None and array and array.channels and channels > max(array.channels):
         mics = array.channels
     count = channels if mics is None else len(mics)
     if count < 2:
@@ -68,7 +74,7 @@ def _mics(settings: Settings, channels: int) -> tuple[int, ...]:
         raise InputError(f"{count} channels are more than the limit of {MAX_MICS}: choose which to use")
     if mics and max(mics) >= channels:
         raise InputError(f"channel {max(mics) + 1} was chosen, but the input has only {channels} channels")
-    if array and len(array) != count:
+    if array and len(array) not in (count, channels):
         raise InputError(f"the array has {len(array)} microphones, but {count} channels are in use")
     if settings.reference_mic >= count:
         raise InputError(

@@ -1,55 +1,155 @@
-"""Online IP, ISS, OSS and FastOSS."""
+"""Online IP, ISS, OSS and FastOSS, with this project's additions around them."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from itertools import islice
+
 import numpy as np
 
-from bssgui.dsp import linalg, tiles
-from bssgui.separation.iva import updates
-from bssgui.separation.method import Method, View
+from bssgui.dsp import spatial, tiles
+from bssgui.separation.iva import microphones
+from bssgui.separation.iva.follower import Follower
+from bssgui.separation.iva.postfilter import postfilter
+from bssgui.separation.iva.spare import SpareMics
+from bssgui.separation.method import Event, Method, Phase, Progress, View
+from bssgui.separation.pauses import PauseGate
 from bssgui.separation.setup import Setup
+from bssgui.separation.steering import Steering
+
+PRIME_SECONDS = 16.0  # of sound; the filters would forget more than this before it was played
+PRIME_ROUNDS = 12
 
 
 class OnlineIva(Method):
+    """As many microphones as talkers are separated by a `Follower`; any others then refine the result."""
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        n, m = tiles.count(setup.bins), len(setup.mics)
-        self.W, self.A = tiles.identity(n, m), tiles.identity(n, m)
-        self.V = tiles.complex_zeros(n, m, linalg.triangle(m))
-        self.y, self.weights, self.G = (
-            tiles.complex_zeros(n, m),
-            tiles.real_zeros(n, m),
-            tiles.real_zeros(n, m),
-        )
-        self.mover: int | None = None
-        self.started = False
+        self._gate = PauseGate(setup, setup.settings.uses("skip_pauses"))
+        self._postfilter = setup.settings.uses("postfilter")
+        self._usable = list(range(len(setup.mics)))
+        self._start()
 
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
-        x = tiles.tiled(frame)
-        updates.demix(self.W, x, self.y)
-        level = updates.frame_weights(self.y, 0.5, self.weights)
-        if adapt and level > 1e-20:
-            if not self.started:
-                self.V[:, :, linalg.diagonal(len(frame)), 0] = 1e-3 * level**0.5
-                self.started = True
-            if self.mover is None:
-                updates.accumulate(self.V, x, self.weights, 0.99)
-                updates.project(self.W, self.A, self.V)
-                updates.demix(self.W, x, self.y)
-            else:
-                updates.oss(self.W, self.A, self.G, self.y, self.mover, self.weights, 0.99)
-        updates.multiply(self.A[:, :, 0].copy(), self.y, x)
-        return tiles.untiled(x, self.setup.bins)[: self.setup.outputs]
+        learn = adapt and self._gate.holds_sound(frame)
+        if not self.setup.settings.published:
+            frame[:, :2] = 0  # all that a DC offset reaches
+        if learn and self._audition is not None:
+            self._choose_mics(self._audition, frame)
+            learn = False
+        images = self._separate(frame, learn)
+        if self._postfilter:
+            postfilter(images)
+        outputs = tiles.untiled(images, self.setup.bins)
+        return outputs if len(outputs) == self.setup.outputs else _padded(outputs, self.setup.outputs)
 
-    def mark_moved(self, source: int) -> None:
-        if self.started and "marks" in self.setup.settings.info.traits:
-            self.mover = source
-            updates.steer(self.W, self.A, self.V, source, source + 1, self.G)
+    def use_mics(self, usable: list[int]) -> None:
+        if not self.setup.settings.published:
+            self._usable = usable
+            self._start()
+
+    def mark_moved(self, event: Event) -> None:
+        if "marks" in self.setup.settings.info.traits and event.source < self._follower.size > 1:
+            self._follower.mark(event)
+            if self._spare:
+                self._spare.hurry()
+
+    def suspect(self) -> int | None:
+        return self._follower.suspect()
+
+    def learn(self, frames: Callable[[], Iterator[np.ndarray]], count: int, progress: Progress) -> None:
+        """Prime: converge on the start of the recording, in batch."""
+        gate = PauseGate(self.setup, self.setup.settings.uses("skip_pauses"))
+        sound = list(islice(filter(gate.holds_sound, frames()), self.setup.frames(PRIME_SECONDS)))
+        for frame in sound:
+            frame[:, :2] = 0
+            if self._audition is not None:
+                self._choose_mics(self._audition, frame)
+            else:
+                self._separate(frame, learn=True)
+        learner = self._follower.learner
+        for done in range(PRIME_ROUNDS if learner.history else 0):
+            progress(done / PRIME_ROUNDS)
+            learner.review(rehearse=True)
+        learner.reordered = None
+        if self._spare:
+            for frame in sound:
+                self._refine(frame, self._follower.process(tiles.tiled(frame[self._chosen]), False), True)
+        self._follower.mature()
+
+    def filters(self) -> np.ndarray:
+        if self._spare:
+            return self._by_mic(self._spare.filters, self._usable)
+        adapter = self._follower.adapter
+        gains = _padded(tiles.untiled(adapter.gains, self.setup.bins), self.setup.outputs)
+        return self._by_mic(adapter.matrices()[0], self._chosen) * gains[:, None]
 
     def view(self) -> View:
-        W, A = (tiles.untiled(a, self.setup.bins)[: self.setup.outputs] for a in (self.W, self.A))
-        if self.mover is None:
-            return View(W * A[:, :1], A, ("adapting",) * len(W), "IP")
-        return View(
-            W * A[:, :1], A, tuple("tracking" if k == self.mover else "held" for k in range(len(W))), "OSS"
+        follower = self._follower
+        if self._steering:
+            steering = self._by_mic(self._steering.vectors, self._usable)
+        else:
+            steering = self._by_mic(follower.adapter.matrices()[1], self._chosen)
+        phases: list[Phase] = ["learning" if follower.learner.learning else "adapting"] * self.setup.outputs
+        if follower.tracking:
+            phases = [
+                "tracking" if k in follower.tracking.tracker.movers else "held" for k in range(len(phases))
+            ]
+        return View(self.filters(), steering, tuple(phases), follower.adapter.rule)
+
+    def _start(self) -> None:
+        """Begin from nothing, with the usable microphones."""
+        setup, reference = self.setup, self.setup.settings.reference_mic
+        size = min(setup.outputs, len(self._usable))
+        spare = len(self._usable) > size
+        if spare:
+            self._usable.sort(key=lambda mic: mic != reference)
+        self._chosen = self._usable[:size]
+        self._follower = Follower(
+            setup, size, self._chosen.index(reference) if reference in self._chosen else 0
         )
+        self._audition: list[np.ndarray] | None = [] if spare else None  # frames to choose the mics by
+        refines = spare and setup.settings.uses("spare_mics")
+        self._spare = SpareMics(setup, size, len(self._usable)) if refines else None
+        self._steering = Steering(setup, size, len(self._usable)) if spare else None
+
+    def _choose_mics(self, heard: list[np.ndarray], frame: np.ndarray) -> None:
+        heard.append(frame)
+        if len(heard) >= self.setup.frames(microphones.LISTEN_SECONDS):
+            band = self.setup.band(*microphones.BAND_HZ)
+            self._chosen = microphones.choose(np.array(heard)[:, :, band], self._usable, self._follower.size)
+            self._audition = None
+            for early in heard:
+                self._separate(early, learn=True)
+
+    def _separate(self, frame: np.ndarray, learn: bool) -> np.ndarray:
+        """(mics, bins) -> the linear outputs, (tiles, K)."""
+        chosen = frame if len(self._chosen) == len(frame) else frame[self._chosen]
+        images = self._follower.process(tiles.tiled(chosen), learn)
+        return self._refine(frame, images, learn) if self._steering else images
+
+    def _refine(self, frame: np.ndarray, images: np.ndarray, learn: bool) -> np.ndarray:
+        """Bring in the microphones that were not chosen."""
+        x, learner = tiles.tiled(frame[self._usable]), self._follower.learner
+        if self._spare:
+            if learner.reordered is not None:
+                self._spare.reorder(learner.reordered)
+                learner.reordered = None
+            if learn:
+                self._spare.update(x, images)
+            images = spatial.apply(self._spare.filters, x)
+        if learn and self._steering:
+            self._steering.update(x, images)
+        return images
+
+    def _by_mic(self, rows: np.ndarray, mics: list[int]) -> np.ndarray:
+        """(tiles, K, len(mics)) -> (outputs, all mics, bins), with zeros for the rest."""
+        result = np.zeros((self.setup.outputs, len(self.setup.mics), self.setup.bins), np.complex64)
+        result[: rows.shape[1], mics] = tiles.untiled(rows, self.setup.bins)
+        return result
+
+
+def _padded(rows: np.ndarray, count: int) -> np.ndarray:
+    """Silent outputs stand in for those that faulty microphones have cost."""
+    return np.pad(rows, ((0, count - len(rows)), (0, 0)))

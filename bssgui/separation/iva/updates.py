@@ -6,10 +6,8 @@ moving source using online independent vector analysis", ICASSP 2023.
 In each bin y = W x. The mixing matrix is kept beside W as `A`, with source k's column in row k, and
 every rule updates both, so that nothing is ever inverted.
 
-    W, A  (tiles, mics, mics) complex         x, y     (tiles, mics) complex
-    V     (tiles, classes, triangle) complex  weights  (tiles, classes) real
-
-Output k has covariance k. When there are fewer covariances than outputs, the last serves all the rest.
+    W, A  (tiles, K, K) complex          x, y, q  (tiles, K) complex     G  (tiles, K) real
+    V     (tiles, K, triangle) complex   weights  (K, tiles) real
 """
 
 from __future__ import annotations
@@ -18,27 +16,9 @@ import numpy as np
 
 from bssgui.dsp.jit import kernel, subroutine
 from bssgui.dsp.lanes import LANES, as_complex, complexes, conj, maximum, power, reals, spread, sqrt
-from bssgui.dsp.linalg import TINY, Lanes, add_outer, cholesky, dot, solve, times_conjugate, trace
+from bssgui.dsp.linalg import TINY, Lanes, cholesky, dot, solve, times_conjugate, trace
 
 LOADING = 2e-7  # of a covariance's trace: about what single precision loses anyway
-
-
-@kernel
-def demix(W: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
-    """y ← W x."""
-    W, x, y = complexes(W), complexes(x), complexes(y)
-    for t in range(len(x)):
-        for k in range(y.shape[1]):
-            y[t, k] = dot(W[t, k], x[t])
-
-
-@kernel
-def accumulate(V: np.ndarray, x: np.ndarray, weights: np.ndarray, forget: float) -> None:
-    """V_k ← α V_k + (1 − α) φ_k x xᴴ."""
-    V, x, weights = complexes(V), complexes(x), reals(weights)
-    for t in range(len(x)):
-        for k in range(V.shape[1]):
-            add_outer(V[t, k], spread(forget), (1 - forget) * weights[t, k], x[t])
 
 
 @subroutine
@@ -63,8 +43,7 @@ def project(W: np.ndarray, A: np.ndarray, V: np.ndarray) -> None:
     mics = W.shape[1]
     for t in range(len(W)):
         for k in range(mics):
-            if k < V.shape[1]:
-                cholesky(V[t, k], mics, LOADING * trace(V[t, k], mics), L)
+            cholesky(V[t, k], mics, LOADING * trace(V[t, k], mics), L)
             row = W[t, k]
             for m in range(mics):
                 row[m] = A[t, k, m]
@@ -90,7 +69,7 @@ def _apply_step(W: np.ndarray, A: np.ndarray, l: int, v: np.ndarray, scale: Lane
 def steer(W: np.ndarray, A: np.ndarray, V: np.ndarray, first: int, last: int, G: np.ndarray) -> None:
     """A step of iterative source steering on each source from `first` up to `last`.
 
-    G, (tiles, mics) real, is left holding W_l V_k W_lᴴ after the last step, which is where OSS starts.
+    G is left holding W_l V_k W_lᴴ after the last step, which is where OSS starts.
     """
     product, v = complexes(np.empty((2, W.shape[1], 2, LANES), np.float32))
     W, A, V, G = complexes(W), complexes(A), complexes(V), reals(G)
@@ -101,11 +80,10 @@ def steer(W: np.ndarray, A: np.ndarray, V: np.ndarray, first: int, last: int, G:
             for m in range(mics):
                 norm += power(W[t, l, m])
             for k in range(mics):
-                if k < V.shape[1]:
-                    times_conjugate(V[t, k], W[t, l], product)
-                    loading = LOADING * trace(V[t, k], mics)
-                    for m in range(mics):
-                        product[m] += loading * conj(W[t, l, m])
+                times_conjugate(V[t, k], W[t, l], product)
+                loading = LOADING * trace(V[t, k], mics)
+                for m in range(mics):
+                    product[m] += loading * conj(W[t, l, m])
                 G[t, k] = maximum(dot(W[t, l], product).real, loading * norm + TINY)
                 v[k] = dot(W[t, k], product) / G[t, k]
             own = G[t, l]
@@ -122,10 +100,10 @@ def _steering_step(
     G: np.ndarray, y: np.ndarray, l: int, weights: np.ndarray, forget: float, v: np.ndarray
 ) -> Lanes:
     """What OSS and FastOSS share: update G and y, and give v and 1 − v_l, all in O(K)."""
-    mover, last = y[l], len(weights) - 1
+    mover = y[l]
     own = maximum(forget * G[l] + (1 - forget) * weights[l] * power(mover), TINY)
     for k in range(len(y)):
-        weight = (1 - forget) * weights[min(k, last)]
+        weight = (1 - forget) * weights[k]
         grown = maximum(forget * G[k] + weight * power(mover), TINY)
         v[k] = y[k] * conj(mover) * (weight / grown)
         y[k] -= v[k] * mover
@@ -143,7 +121,7 @@ def oss(
     v = complexes(np.empty((y.shape[1], 2, LANES), np.float32))
     W, A, G, y, weights = complexes(W), complexes(A), reals(G), complexes(y), reals(weights)
     for t in range(len(y)):
-        _apply_step(W[t], A[t], l, v, _steering_step(G[t], y[t], l, weights[t], forget, v))
+        _apply_step(W[t], A[t], l, v, _steering_step(G[t], y[t], l, weights[:, t], forget, v))
 
 
 @kernel
@@ -152,7 +130,7 @@ def fast_oss(q: np.ndarray, G: np.ndarray, y: np.ndarray, l: int, weights: np.nd
     v = complexes(np.empty((y.shape[1], 2, LANES), np.float32))
     q, G, y, weights = complexes(q), reals(G), complexes(y), reals(weights)
     for t in range(len(y)):
-        scale = _steering_step(G[t], y[t], l, weights[t], forget, v)
+        scale = _steering_step(G[t], y[t], l, weights[:, t], forget, v)
         own = q[t, l].real
         for k in range(len(v)):
             q[t, k] -= v[k] * own
@@ -194,30 +172,38 @@ def tracked_gains(A: np.ndarray, q: np.ndarray, l: int, mic: int, gains: np.ndar
 
 
 @kernel
-def multiply(gains: np.ndarray, y: np.ndarray, images: np.ndarray) -> None:
-    gains, y, images = complexes(gains), complexes(y), complexes(images)
-    for t in range(len(y)):
-        for k in range(y.shape[1]):
-            images[t, k] = gains[t, k] * y[t, k]
+def transform(V: np.ndarray, T: np.ndarray) -> None:
+    """V_k ← T V_k Tᴴ, for T shaped like W."""
+    products = complexes(np.empty((T.shape[1], T.shape[1], 2, LANES), np.float32))
+    V, T = complexes(V), complexes(T)
+    for t in range(len(V)):
+        for k in range(V.shape[1]):
+            for i in range(len(products)):
+                times_conjugate(V[t, k], T[t, i], products[i])
+            for i in range(len(products)):
+                for j in range(i + 1):
+                    V[t, k, i * (i + 1) // 2 + j] = dot(T[t, i], products[j])
 
 
 @kernel
-def frame_weights(y: np.ndarray, exponent: float, weights: np.ndarray) -> float:
-    """φ_k = (r_k²)^−exponent in every bin, where r_k² is output k's mean power. Returns the largest r_k²."""
-    sums = np.zeros((y.shape[1], LANES), np.float32)
-    y, totals, phi = complexes(y), reals(sums), reals(weights)
-    for t in range(len(y)):
-        for k in range(len(totals)):
-            totals[k] += power(y[t, k])
-    r2 = np.zeros(len(sums))
-    for k in range(len(sums)):
-        for lane in range(LANES):
-            r2[k] += sums[k, lane] / (len(y) * LANES)
-    loudest = 0.0
-    for k in range(len(r2)):
-        loudest = max(loudest, r2[k])
-    for k in range(len(r2)):
-        weight = spread(max(r2[k], 1e-6 * loudest, TINY) ** -exponent)
-        for t in range(len(y)):
-            phi[t, k] = weight
-    return loudest
+def cancel(
+    Q: np.ndarray, G: np.ndarray, z: np.ndarray, y: np.ndarray, weights: np.ndarray, forget: float
+) -> None:
+    """Each output learns to cancel the movers' signals z, by weighted recursive least squares.
+
+    This project's form of the OSS step for L movers, O(K) per bin. Outputs are y_k = z⁰_k + Q_k z, with
+    Q (tiles, K, L), z (tiles, L), and G (tiles, K, triangle) the weighted covariances of z. Corrects y too.
+    """
+    L = complexes(np.empty((G.shape[2], 2, LANES), np.float32))
+    gain = complexes(np.empty((z.shape[1], 2, LANES), np.float32))
+    Q, G, z, y, weights = complexes(Q), complexes(G), complexes(z), complexes(y), reals(weights)
+    for t in range(len(z)):
+        for k in range(y.shape[1]):
+            cholesky(G[t, k], len(gain), 1e-5 * trace(G[t, k], len(gain)), L)
+            for m in range(len(gain)):
+                gain[m] = z[t, m]
+            norm = solve(L, gain)
+            step = (1 - forget) * weights[k, t] * y[t, k]
+            for m in range(len(gain)):
+                Q[t, k, m] -= step * conj(gain[m])
+            y[t, k] -= step * norm

@@ -1,0 +1,133 @@
+"""Bin alignment, this project's addition: put the same talker on the same output in every bin.
+
+Recent frames are separated again with the filters as they are now. A talker's share of a bin's power
+rises and falls with their share in other bins, most of all in nearby ones, so each bin is
+ordered to match those. Starting from the present order keeps each talker on their output.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from bssgui.dsp import spatial
+from bssgui.dsp.jit import kernel
+from bssgui.dsp.lanes import LANES, reals, spread, sqrt
+from bssgui.dsp.linalg import TINY
+from bssgui.separation.iva.demixer import Adapter
+
+MOST_BANDS = 48
+PASSES = (0, 0, 0, 0, 1, 1)  # which of `_neighbourhoods` each pass matches against
+
+
+def find_order(
+    adapter: Adapter, frames: Sequence[np.ndarray], sources: Sequence[int], bin_hz: float
+) -> np.ndarray:
+    """The best order of the outputs `sources` in each bin, (tiles * LANES, len(sources))."""
+    count, size = len(frames[0]), len(sources)
+    gains = spatial.powers(adapter.gains)
+    shares = np.empty((count, len(frames), size, LANES), np.float32)
+    rows = np.array(sources, np.int64)
+    for index, x in enumerate(frames):
+        _store_shares(spatial.powers(adapter.separate(x)), gains, rows, shares, index)
+    _standardise(shares)
+    shares = shares.reshape(count, len(frames), size * LANES)
+
+    starts, band_of_tile, neighbourhoods = _neighbourhoods(count, bin_hz)
+    order = np.tile(np.arange(size), (count * LANES, 1))
+    picks = np.tile(np.eye(size, dtype=np.float32).repeat(LANES, 0), (count, 1, 1))
+    for stage in PASSES:
+        bands = np.add.reduceat(shares @ picks, starts)  # (bands, frames, K)
+        patterns = (neighbourhoods[stage] @ bands.reshape(len(bands), -1)).reshape(bands.shape).swapaxes(1, 2)
+        patterns = patterns / np.sqrt(np.einsum("bkt,bkt->bk", patterns, patterns) + TINY)[..., None]
+        _assign((patterns[band_of_tile] @ shares).reshape(count, size, size, LANES), order, picks)
+    return order
+
+
+@lru_cache(maxsize=8)
+def _neighbourhoods(count: int, bin_hz: float) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """Bands of tiles, wider as they rise: their first tiles, each tile's band, and (bands, bands) weights.
+
+    The weights are over the whole voice range, and then also over each band's own region.
+    """
+    starts = np.unique(np.geomspace(MOST_BANDS / 6, MOST_BANDS / 6 + count, MOST_BANDS, endpoint=False) // 1)
+    starts = (starts - starts[0]).astype(int)
+    widths = np.diff(starts, append=count)
+    hz, step = (starts + widths / 2) * LANES * bin_hz, LANES * bin_hz
+
+    def mean(weights: np.ndarray) -> np.ndarray:
+        return weights / ((weights * widths).sum(1, keepdims=True) + 1e-6)
+
+    whole = mean(np.tile(((hz > 150) & (hz - step < 5000)) / (hz + 1000), (len(hz), 1)))
+    region = mean(np.exp(-np.minimum(abs(hz[:, None] - hz) / (100 + 0.2 * hz[:, None]), 30)))
+    return (
+        starts,
+        np.arange(len(starts)).repeat(widths),
+        [m.astype(np.float32) for m in (whole, whole + region)],
+    )
+
+
+@kernel
+def _store_shares(
+    powers: np.ndarray, gains: np.ndarray, rows: np.ndarray, shares: np.ndarray, frame: int
+) -> None:
+    powers, gains, shares = reals(powers), reals(gains), reals(shares)
+    for t in range(len(shares)):
+        total = spread(TINY)
+        for k in rows:
+            total += powers[k, t] * gains[k, t]
+        for place in range(len(rows)):
+            shares[t, frame, place] = powers[rows[place], t] * gains[rows[place], t] / total
+
+
+@kernel
+def _standardise(shares: np.ndarray) -> None:
+    """Give each output zero mean over the frames, and each bin unit norm."""
+    shares = reals(shares)
+    count, frames, size = shares.shape
+    for t in range(count):
+        norm = spread(1e-9)
+        for k in range(size):
+            total = spread(0.0)
+            for frame in range(frames):
+                total += shares[t, frame, k]
+            for frame in range(frames):
+                shares[t, frame, k] -= total * (1 / frames)
+                norm += shares[t, frame, k] * shares[t, frame, k]
+        scale = 1.0 / sqrt(norm)
+        for frame in range(frames):
+            for k in range(size):
+                shares[t, frame, k] *= scale
+
+
+@kernel
+def _assign(scores: np.ndarray, order: np.ndarray, picks: np.ndarray) -> None:
+    """Improve each bin's order by swaps and three-way exchanges, and mirror it in the 0/1 matrix `picks`.
+
+    scores[tile, place, output, lane] says how well an output suits a place.
+    """
+    size = order.shape[1]
+    for index in range(len(order)):
+        tile, lane = divmod(index, LANES)
+        score, now = scores[tile, :, :, lane], order[index]
+        while True:
+            best, exchange = 1e-4, (0, 0, 0)
+            for i in range(size):
+                for j in range(i + 1, size):
+                    first = score[i, now[j]] - score[i, now[i]] - score[j, now[j]]
+                    for k in range(i + 1, size):
+                        rest = score[j, now[k]] - score[k, now[k]] + score[k, now[i]]
+                        if first + rest > best:
+                            best, exchange = first + rest, (i, j, k)
+            i, j, k = exchange
+            if i == j:
+                break
+            moved = now[i]
+            now[i] = now[j]
+            now[j] = now[k]
+            now[k] = moved
+            for place in exchange:
+                for output in range(size):
+                    picks[tile, output * LANES + lane, place] = output == now[place]
