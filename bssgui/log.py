@@ -21,7 +21,8 @@ def log_path() -> Path:
 
 def log_exception(error: BaseException) -> None:
     """Write it to standard error and to the log. The file is not kept open, since processes share it."""
-    entry = f"{datetime.now():%Y-%m-%d %H:%M:%S} bssgui {__version__}\n{''.join(traceback.format_exception(error))}"
+    heading = f"{datetime.now():%Y-%m-%d %H:%M:%S} bssgui {__version__}\n"
+    entry = heading + "".join(traceback.format_exception(error))
     print(entry, file=sys.stderr)
     with suppress(OSError):
         path = log_path()

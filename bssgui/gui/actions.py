@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import QObject
+from PyQt6.QtCore import QObject, QSettings
 from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
 from PyQt6.QtWidgets import QMenu
 
@@ -15,7 +15,9 @@ from bssgui.engine.snapshot import KEEP_SECONDS
 from bssgui.gui import icons
 from bssgui.gui.help import show_help
 from bssgui.gui.lanes.header import KEYS
+from bssgui.gui.lanes.spectrograms import SCALES
 from bssgui.gui.widgets import mnemonic_free, tooltip
+from bssgui.ticks import number
 
 if TYPE_CHECKING:
     from bssgui.gui.window import MainWindow
@@ -109,7 +111,7 @@ class Actions(QObject):
         self.loop.setChecked(snapshot.looping)
         self.mute.setChecked(snapshot.muted)
         self.record.setChecked(snapshot.take is not None)
-        self.record.setIconText("Stop" if snapshot.take else "Record")
+        self.record.setIconText(" Stop recording" if snapshot.take else " Record")
         self.compare.setChecked(comparing)
         self.export.setText("&Export comparison…" if comparing else "&Export sources…")
         icons.assign(self.play, "pause" if snapshot.playing else "play", "#ffffff")
@@ -126,7 +128,7 @@ class Actions(QObject):
         action.setShortcut(QKeySequence(keys))
         action.setAutoRepeat(False)
         action.setIconVisibleInMenu(False)
-        action.setIconText(text.replace("&", "").split("\t")[0].rstrip("…"))
+        action.setIconText(" " + text.replace("&", "").split("\t")[0].rstrip("…"))  # Qt leaves no gap
         shown = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setToolTip(tooltip(tip + f" ({shown})" * bool(keys)))
         action.triggered.connect(trigger)
@@ -144,14 +146,33 @@ class Actions(QObject):
                 menu.addAction(entry.menuAction() if isinstance(entry, QMenu) else entry)
         return menu
 
+    def _choices(self, title: str, texts: dict[str, str], choose: Callable[[str], None]) -> QMenu:
+        """A menu of which one item is ticked. The choice is remembered, and made again now."""
+        key, group = title.replace("&", "").lower(), QActionGroup(self)
+
+        def pick(name: str) -> None:
+            QSettings().setValue(key, name)
+            choose(name)
+
+        remembered = QSettings().value(key, "", str)
+        current = remembered if remembered in texts else next(iter(texts))
+        for name, text in texts.items():
+            action = self._make(text, partial(pick, name))
+            action.setCheckable(True)
+            action.setChecked(name == current)
+            group.addAction(action)
+        choose(current)
+        return self._menu(title, *group.actions())
+
     def _build_menu_bar(self) -> None:
         window, make = self._window, self._make
-        themes = QActionGroup(self)
-        for name in ("system", "light", "dark"):
-            action = make(f"&{name.title()} theme", partial(window.set_theme, name))
-            action.setCheckable(True)
-            action.setChecked(name == window.theme_choice)
-            themes.addAction(action)
+        themes = self._choices(
+            "&Theme", {name: name.title() for name in ("system", "light", "dark")}, window.set_theme
+        )
+        ranges = {
+            name: f"{name}, {number(low)} to {number(high)} dBFS" for name, (low, high) in SCALES.items()
+        }
+        scales = self._choices("&Spectrogram colours", ranges, window.workspace.lanes.spectrograms.set_scale)
         tabs = [
             make(name, partial(window.workspace.show_tab, index), f"Ctrl+{index + 1}")
             for index, name in enumerate(("Beampattern", "Room", "Settings"))
@@ -167,7 +188,7 @@ class Actions(QObject):
                 *(self.record, self.keep, make("&Folder for takes…", window.live.ask_for_takes_folder)),
             ),
             "&View": (
-                *(self.compare, None, *tabs, None, *themes.actions(), None),
+                *(self.compare, None, *tabs, None, scales, themes, None),
                 make("&Full screen", window.toggle_full_screen, "F11"),
             ),
             "&Help": (make("&Keys and credits", partial(show_help, window), "F1"),),

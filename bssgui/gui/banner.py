@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QSize, Qt, QUrl
+from PyQt6.QtCore import QSize, Qt, QTimer, QUrl
 from PyQt6.QtGui import QDesktopServices
-from PyQt6.QtWidgets import QFrame, QToolButton
+from PyQt6.QtWidgets import QFrame, QSizePolicy, QToolButton
 
 from bssgui.engine.snapshot import Snapshot
 from bssgui.gui import icons, theme
@@ -15,11 +15,16 @@ from bssgui.gui.player import Message, Player
 from bssgui.gui.widgets import button, icon_button, label, mnemonic_free, row
 
 MOST_WAITING = 20
-LASTING = ("saved", "crash")  # topics that outlive their input
+NEWS_MS = 8000  # for which news that offers nothing stays up
+LASTING = ("saved", "crash", "silence")  # topics that outlive their input
 
 
 def reveal(path: Path) -> None:
     QDesktopServices.openUrl(QUrl.fromLocalFile(str(path)))
+
+
+def saved(text: str, folder: Path, problem: bool = False) -> Message:
+    return Message(text, problem, ("Show folder", partial(reveal, folder)), "saved")
 
 
 class Strip(QFrame):
@@ -41,6 +46,7 @@ class Strip(QFrame):
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setMinimumHeight(38)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
 
     def display(self, message: Message | None) -> None:
@@ -75,6 +81,9 @@ class Banner(Strip):
         self.messages: list[Message] = []
         self._faults: tuple[str, ...] = ()
         self._silent = ""
+        self._fading = QTimer(self)
+        self._fading.setSingleShot(True)
+        self._fading.timeout.connect(self.dismiss)
         player.told.connect(self.tell)
         player.opened.connect(self._forget_input)
         player.ticked.connect(self._tick)
@@ -94,8 +103,14 @@ class Banner(Strip):
             message.offer[1]()
 
     def _keep(self, messages: list[Message]) -> None:
-        self.messages = sorted(messages[-MOST_WAITING:], key=lambda message: message.problem)
+        # Silence comes last, because the status bar tells of it too.
+        self.messages = sorted(
+            messages[-MOST_WAITING:], key=lambda each: (each.problem, each.topic != "silence")
+        )
         self.display(self.messages[-1] if self.messages else None)
+        self._fading.stop()
+        if self.message and not (self.message.problem or self.message.offer):
+            self._fading.start(NEWS_MS)
 
     def _forget_input(self) -> None:
         self._faults = ()
@@ -113,8 +128,6 @@ class Banner(Strip):
             if notice.reconnect:
                 self.tell(Message(notice.text, problem, ("Reconnect", self._player.reconnect), "reconnect"))
             elif notice.folder:
-                self.tell(
-                    Message(notice.text, problem, ("Show folder", partial(reveal, notice.folder)), "saved")
-                )
+                self.tell(saved(notice.text, notice.folder, problem))
             else:
                 self.tell(Message(notice.text, problem, topic="problem" if problem else notice.text))

@@ -107,6 +107,7 @@ class Library(QObject):
             self._player.open(
                 commands.OpenFiles(session.files, session.settings, session.cues), session.names
             )
+        self._player.send(commands.Play(not session.variants))
 
     def ask_to_save(self, session: Session) -> None:
         def save(path: Path) -> None:

@@ -43,6 +43,7 @@ class Player(QObject):
         self.names: dict[int, str] = {}  # those that the user typed
         self.selected = 0  # the output whose pattern is emphasised
         self.opening = False
+        self._broken = False  # the engine or its sound driver may not answer
         self._used = False  # until then, the settings are those of the command line
         self._next_names: dict[int, str] = {}
         self._woken.connect(self._poll, Qt.ConnectionType.QueuedConnection)
@@ -77,7 +78,7 @@ class Player(QObject):
     @property
     def carried(self) -> Settings:
         """What the next input starts with: the choices of method, but none that suited only the last."""
-        forgotten = _OF_THE_INPUT if self._used else ()
+        forgotten = _OF_THE_INPUT * self._used + ("method",) * bool(self.scene and self.scene.method)
         return replace(self.settings, **{name: getattr(Settings, name) for name in forgotten})
 
     def has(self, trait: str) -> bool:
@@ -112,12 +113,23 @@ class Player(QObject):
 
     def open(self, opening: commands.Opening, names: Sequence[str] = ()) -> None:
         """Start an input. If the engine refuses it, the old one goes on."""
+        if self._broken:
+            self.close_input()
+            self.reconnect()
         self.opening, self._next_names = True, dict(enumerate(names))
         self.send(opening)
         self.changed.emit()
 
+    def rebuild(self, scene: Scene) -> None:
+        """Go on from the same moment, with the same method, in a changed room."""
+        self.open(
+            commands.OpenScene(scene, replace(scene, method=self.settings.method).settings(self.settings))
+        )
+        self.send(commands.Seek(self.snapshot.position))
+        self.send(commands.Play(self.snapshot.playing))
+
     def reconnect(self) -> None:
-        self._next_names = self.names
+        self._next_names, self._broken = self.names, False
         self.engine.reconnect()
 
     def close_input(self) -> None:
@@ -163,6 +175,8 @@ class Player(QObject):
             self.names, self._used = self._next_names, True
             self.settings = self.setup.settings if self.setup else self.settings
             self.opened.emit()
+        if any(notice.reconnect for notice in snapshot.notices):
+            self._broken, self.opening = True, False
         if self.engine.settled and snapshot.task is None:  # what runs now is all that will come of it
             running = self.setup.settings if self.setup else self.settings
             changed |= self.opening or running != self.settings

@@ -85,7 +85,6 @@ class StatusBar(QStatusBar):
         cautions = {
             "No sound output": snapshot.silent,
             "CPU overloaded": "Adaptation is being skipped, so that the sound goes on" * snapshot.shedding,
-            "Catching up": "A stand-in plays until the run from the start gets here" * (not snapshot.exact),
         }
         self.caution.setText("   ·   ".join(text for text, why in cautions.items() if why))
         describe(self.caution, "Caution", " ".join(cautions.values()).strip())

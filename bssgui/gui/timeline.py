@@ -142,7 +142,7 @@ class TimelinePlot(Plot):
         half = amplitude / max(amplitude.max(), 0.03) * area.height() * 0.45
         outline = zip(np.r_[x, x[::-1]], area.center().y() + np.r_[-half, half[::-1]], strict=True)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.tint(look.muted, 0.17))
+        painter.setBrush(theme.tint(look.muted, 0.13))
         painter.drawPolygon(QPolygonF([QPointF(*point) for point in outline]))
         values = timeline.levels[:, 1:] if self.curves == "levels" else getattr(timeline, self.curves)
         for output, curve in enumerate([] if values is None else values[::step].T):

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QAction, QResizeEvent
 from PyQt6.QtWidgets import QFrame, QMenu, QSizePolicy, QSlider, QToolButton, QWidget
 
 from bssgui.arrays import Geometry
 from bssgui.engine import commands
+from bssgui.errors import InputError
 from bssgui.gui import icons, theme
 from bssgui.gui.actions import Actions
 from bssgui.gui.geometry import ArrayChooser
@@ -24,14 +27,13 @@ class Toolbar(QWidget):
     def __init__(self, player: Player, actions: Actions) -> None:
         super().__init__()
         self._player, self._actions = player, actions
-        self._worded: list[QToolButton] = []
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.open, self.microphone = self._tool(actions.open, True), self._tool(actions.microphone, True)
+        self.open, self.microphone = self._tool(actions.open), self._tool(actions.microphone)
         self.demo = self._menu_tool("demo", "Demo", "Simulated rooms that need no hardware", actions.demos)
         self.play, self.stop, self.loop = map(self._tool, (actions.play, actions.stop, actions.loop))
         theme.set_role(self.play, "primary")
         self.play.setMinimumWidth(44)
-        self.record, self.keep = self._tool(actions.record, True), self._tool(actions.keep, True)
+        self.record, self.keep = self._tool(actions.record), self._tool(actions.keep)
         self.mute = self._tool(actions.mute)
         self.gain = QSlider(Qt.Orientation.Horizontal)
         self.gain.setRange(*GAIN_DB)
@@ -41,12 +43,13 @@ class Toolbar(QWidget):
         self._describe_gain()
         self.method = choice("Method", "How to separate", lambda method: player.configure(method=method))
         self.talkers = choice("Talkers", explain("sources"), lambda count: player.configure(sources=count))
+        self.talkers.setFixedWidth(52)
+        self.method.setFixedWidth(192)
         self.array = ArrayChooser(self)
-        self.array.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.array.setFixedWidth(170)
+        self.array.setFixedWidth(186)
         self.array.array_changed.connect(self.set_array)
         self._captions = [label(text, "muted") for text in ("Method", "Talkers", "Array")]
-        self.compare = self._tool(actions.compare, True)
+        self.compare = self._tool(actions.compare)
         self.export = self._menu_tool(
             "export", "Export", "Save the sources, the session or a plot", actions.exports
         )
@@ -63,7 +66,14 @@ class Toolbar(QWidget):
         player.changed.connect(self.refresh)
 
     def set_array(self, array: Geometry | None) -> None:
-        self._player.configure(array=array)
+        scene = self._player.scene
+        if scene and array:
+            self._player.rebuild(replace(scene, array=array))
+        elif scene:
+            self.refresh()
+            raise InputError("a simulated room always has an array: choose one")
+        else:
+            self._player.configure(array=array)
 
     def refresh(self) -> None:
         player, settings, setup = self._player, self._player.settings, self._player.setup
@@ -84,22 +94,32 @@ class Toolbar(QWidget):
             self._count.setVisible(settings.applies("sources"))
             self.array.set_channels(len(settings.mics) if settings.mics else player.stream.channels)
             self.array.set_array(settings.array)
-            self.array.setEnabled(player.stream.scene is None)  # a room's array is set in the Room tab
         self._fit()
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._fit()
 
     def _fit(self) -> None:
-        """In a narrow window, drop the buttons' words, and then the captions."""
+        """In a narrow window, drop words one by one, the most dispensable first."""
         styles = Qt.ToolButtonStyle
-        for words, captions in ((True, True), (False, True), (False, False)):
-            for tool in self._worded:
-                tool.setToolButtonStyle(
-                    styles.ToolButtonTextBesideIcon if words else styles.ToolButtonIconOnly
-                )
-            for caption in self._captions:
-                caption.setVisible(captions)
+        words = [
+            self.microphone,
+            self.demo,
+            self.open,
+            self.export,
+            self.keep,
+            *self._captions,
+            self.compare,
+            self.record,
+        ]
+        for dropped in range(len(words) + 1):
+            for index, each in enumerate(words):
+                if isinstance(each, QToolButton):
+                    each.setToolButtonStyle(
+                        styles.ToolButtonIconOnly if index < dropped else styles.ToolButtonTextBesideIcon
+                    )
+                else:
+                    each.setVisible(index >= dropped)
             if self.sizeHint().width() <= self.width():
                 return
 
@@ -114,21 +134,20 @@ class Toolbar(QWidget):
             f"Listening gain: {self.gain.value():+d} dB. Saved sound is not affected.",
         )
 
-    def _tool(self, action: QAction, worded: bool = False) -> QToolButton:
+    def _tool(self, action: QAction) -> QToolButton:
         tool = QToolButton()
         tool.setDefaultAction(action)
-        tool.setAccessibleName(action.iconText())
+        tool.setAccessibleName(action.iconText().strip())
         tool.setIconSize(QSize(18, 18))
         tool.setFixedHeight(30)
-        if worded:
-            self._worded.append(tool)
         return tool
 
     def _menu_tool(self, icon: str, text: str, tip: str, menu: QMenu) -> QToolButton:
-        action = QAction(text, self)
+        action = QAction(self)
+        action.setIconText(f" {text}")
         action.setToolTip(tooltip(tip))
         icons.assign(action, icon)
-        tool = self._tool(action, True)
+        tool = self._tool(action)
         tool.setMenu(menu)
         tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         return tool

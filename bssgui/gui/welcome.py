@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from PyQt6.QtCore import QRectF, Qt
-from PyQt6.QtGui import QColor, QPainter, QPaintEvent
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import QRectF, QSize, Qt
+from PyQt6.QtGui import QLinearGradient, QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import QBoxLayout, QPushButton, QWidget
 
 from bssgui.gui import icons, theme
@@ -25,7 +27,7 @@ class Offer(QPushButton):
     def __init__(self, icon: str, colour: int, title: str, text: str, clicked: Callable[[], object]) -> None:
         super().__init__()
         self._icon, self._colour = icon, colour
-        self.setFixedSize(264, 184)
+        self.setFixedSize(264, 176)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         theme.set_role(self, "offer")
         describe(self, title, text)
@@ -50,8 +52,41 @@ class Offer(QPushButton):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.tint(colour, 0.15))
             painter.drawRoundedRect(tile, 12, 12)
-            picture = icons.picture(self._icon, QColor(colour).name(), round(26 * self.devicePixelRatioF()))
+            picture = icons.picture(self._icon, colour.name(), round(26 * self.devicePixelRatioF()))
             painter.drawPixmap(tile.adjusted(10, 10, -10, -10).toRect(), picture)
+
+
+class Emblem(QWidget):
+    """Three waves that start tangled and come apart."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedWidth(560)
+        self.setMaximumHeight(110)
+
+    def sizeHint(self) -> QSize:
+        return self.maximumSize()
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        along, look = np.linspace(0, 1, 900), theme.current()
+        apart = 1 / (1 + np.exp(18 * (0.46 - along)))
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for index, cycles in enumerate((21, 14, 28)):
+                syllables = np.sin(np.pi * (4 + index) * along + 2 * index) ** 2
+                wave = np.sin(2 * np.pi * cycles * along) * syllables * (0.3 - 0.19 * apart)
+                y = self.height() * (0.5 + 0.33 * (index - 1) * apart + wave)
+                fade = QLinearGradient(0, 0, self.width(), 0)
+                stops = (
+                    (0, None, 0),
+                    (0.2, None, 0.7),
+                    (0.36, None, 0.8),
+                    (0.55, index, 1),
+                    (0.86, index, 1),
+                    (1, index, 0),
+                )
+                fade.setStops((at, look.source(colour, alpha)) for at, colour, alpha in stops)
+                painter.strokePath(pg.arrayToQPath(along * self.width(), y), QPen(fade, 1.7))
 
 
 class Welcome(QWidget):
@@ -81,6 +116,8 @@ class Welcome(QWidget):
         self.setLayout(
             column(
                 None,
+                _centred(Emblem()),
+                6,
                 _centred(label("Hear each talker alone", "title")),
                 _centred(label("Separate people who talk at once, and follow them as they move.", "muted")),
                 26,

@@ -13,8 +13,7 @@ from bssgui.engine import commands
 from bssgui.engine.session import Session
 from bssgui.gui import icons, theme
 from bssgui.gui.actions import Actions
-from bssgui.gui.banner import Banner
-from bssgui.gui.coach import Coach
+from bssgui.gui.banner import Banner, saved
 from bssgui.gui.geometry import GeometryDialog
 from bssgui.gui.library import Library
 from bssgui.gui.live import Live
@@ -36,8 +35,8 @@ class MainWindow(QMainWindow):
     def __init__(self, player: Player) -> None:
         super().__init__()
         self.player = player
-        self.theme_choice = QSettings().value("theme", "system", str)
-        theme.apply(self.theme_choice)
+        self._theme = QSettings().value("theme", "system", str)
+        theme.apply(self._theme)
         self.banner = Banner(player)  # first, so that it is cleared before others speak of a new input
         self.library, self.live = Library(player, self), Live(player, self)
         self.welcome = Welcome(player, self.library, self.live)
@@ -46,15 +45,13 @@ class MainWindow(QMainWindow):
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.workspace)
-        self.coach = Coach(player)
-        self.workspace.layout().insertWidget(0, self.coach)  # type: ignore[union-attr]
         self.commands = Actions(self)
         self.toolbar = Toolbar(player, self.commands)
         self.status = StatusBar(player)
         self.setStatusBar(self.status)
         body = QWidget()
         body.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click leaves the keys to the window
-        body.setLayout(column(self.toolbar, column(self.banner, self.pages, margins=(8, 0, 8, 0)), spacing=0))
+        body.setLayout(column(self.toolbar, column(self.banner, self.pages, margins=(8, 0, 8, 2)), spacing=0))
         self.setCentralWidget(body)
         self.setAcceptDrops(True)
         self._connect()
@@ -81,6 +78,7 @@ class MainWindow(QMainWindow):
         session, stream = self.comparison.session(), self.player.stream
         if stream and (session.files, session.scene) == (stream.paths, stream.scene):
             self.library.kept = session
+        self.comparison.pause()
         self._show_input()
 
     def compare(self, session: Session) -> None:
@@ -90,8 +88,7 @@ class MainWindow(QMainWindow):
         self._show_comparison().reproduce(figure)
 
     def set_theme(self, choice: str) -> None:
-        self.theme_choice = choice
-        QSettings().setValue("theme", choice)
+        self._theme = choice
         self._follow_theme()
 
     def toggle_full_screen(self) -> None:
@@ -131,15 +128,14 @@ class MainWindow(QMainWindow):
         settings.setValue("layout/window", self.saveGeometry())
         settings.setValue("layout/rows", self.workspace.rows.saveState())
         settings.setValue("layout/columns", self.workspace.columns.saveState())
-        if self.comparison:
-            self.comparison.stop()
+        self._stop_comparison()
         self.player.close_input()
 
     def _connect(self) -> None:
+        self.player.opened.connect(self._stop_comparison)
         self.player.opened.connect(self._show_input)
         self.library.comparison_opened.connect(self.compare)
-        self.coach.wants.connect(lambda output: setattr(self.workspace.lanes, "wanted", output))
-        self.coach.comparison_wanted.connect(
+        self.workspace.coach.comparison_wanted.connect(
             lambda: self.reproduce("switching" if self.player.has("extract") else "poster")
         )
         self.workspace.room.compare_requested.connect(lambda _: self.compare(self.library.session()))
@@ -155,7 +151,7 @@ class MainWindow(QMainWindow):
         self.workspace.columns.restoreState(settings.value("layout/columns", QByteArray()))
 
     def _follow_theme(self) -> None:
-        theme.apply(self.theme_choice)
+        theme.apply(self._theme)
         icons.refresh()
 
     def _ask_for_array(self, shape: str) -> None:
@@ -167,9 +163,11 @@ class MainWindow(QMainWindow):
             dialog.geometry_chosen.connect(self.toolbar.set_array)
             dialog.open()
 
-    def _show_input(self) -> None:
+    def _stop_comparison(self) -> None:
         if self.comparison:
             self.comparison.stop()
+
+    def _show_input(self) -> None:
         stream = self.player.stream
         self.setWindowTitle(f"{stream.name} – bssgui" if stream else "bssgui")
         self._turn_to(self.workspace if stream else self.welcome)
@@ -181,6 +179,9 @@ class MainWindow(QMainWindow):
 
             self.comparison = CompareView(self)
             self.comparison.problem.connect(lambda text: self.banner.tell(Message(text)))
+            self.comparison.exported.connect(
+                lambda folder: self.banner.tell(saved(f"Saved the comparison in {folder}.", folder))
+            )
             self.pages.addWidget(self.comparison)
         if self.player.seekable:
             self.player.send(commands.Play(False))
@@ -191,6 +192,7 @@ class MainWindow(QMainWindow):
 
     def _turn_to(self, page: QWidget) -> None:
         self.pages.setCurrentWidget(page)
+        self.status.setVisible(page is self.workspace)
         self.commands.refresh()
         self.toolbar.refresh()
 

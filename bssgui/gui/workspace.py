@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from bssgui.engine import commands
 from bssgui.gui import toolbar
 from bssgui.gui.beams.panel import BeamPanel
+from bssgui.gui.coach import Coach
 from bssgui.gui.lanes.panel import Lanes
 from bssgui.gui.library import Library
 from bssgui.gui.player import Player
@@ -17,20 +16,18 @@ from bssgui.gui.room import RoomPanel
 from bssgui.gui.settings_form import SettingsForm
 from bssgui.gui.timeline import TimelinePanel
 from bssgui.gui.widgets import card, column, describe, scrolling
-from bssgui.scenes import Scene
 
 
 class Workspace(QWidget):
     def __init__(self, player: Player, library: Library) -> None:
         super().__init__()
-        self._player = player
-        self.lanes, self.timeline = Lanes(player), TimelinePanel(player)
+        self.coach, self.lanes, self.timeline = Coach(player), Lanes(player), TimelinePanel(player)
         self.beams, self.room, self.form = BeamPanel(player), RoomPanel(self), SettingsForm(toolbar.SHOWN)
         self.form.setContentsMargins(14, 12, 14, 12)
         self.tabs = QTabWidget()
         self.tabs.setMinimumWidth(290)
         self.tabs.addTab(self.beams, "Beampattern")
-        self.tabs.addTab(self.room, "Room")
+        self.tabs.addTab(scrolling(self.room), "Room")
         self.tabs.addTab(scrolling(self.form), "Settings")
         if bar := self.tabs.tabBar():
             describe(
@@ -45,10 +42,13 @@ class Workspace(QWidget):
         self.columns = _splitter(
             Qt.Orientation.Horizontal, self.rows, card(column(self.tabs, margins=(1, 1, 1, 1))), 350
         )
-        self.setLayout(column(self.columns))
+        layout = column(self.coach, self.columns)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.coach.wants.connect(self.lanes.ask_for)
         self.form.edited.connect(lambda changes: player.configure(**changes))
         self.room.scene_dragged.connect(lambda scene, since: player.send(commands.EditScene(scene, since)))
-        self.room.scene_edited.connect(self._rebuild_room)
+        self.room.scene_edited.connect(player.rebuild)
         self.room.scene_opened.connect(library.open_scene)
         player.changed.connect(lambda: self.form.show_settings(player.settings, player.setup, player.live))
         player.ticked.connect(lambda snapshot: self.room.show_snapshot(snapshot, player.engine.settled))
@@ -57,14 +57,6 @@ class Workspace(QWidget):
         self.tabs.setCurrentIndex(index)
         if not self.columns.sizes()[1]:
             self.columns.setSizes([self.width() - 350, 350])
-
-    def _rebuild_room(self, scene: Scene) -> None:
-        """Go on from the same moment, with the same method, in a changed room."""
-        player, snapshot = self._player, self._player.snapshot
-        settings = replace(scene, method=player.settings.method).settings(player.settings)
-        player.open(commands.OpenScene(scene, settings))
-        player.send(commands.Seek(snapshot.position))
-        player.send(commands.Play(snapshot.playing))
 
 
 def _splitter(orientation: Qt.Orientation, main: QWidget, side: QWidget, size: int) -> QSplitter:

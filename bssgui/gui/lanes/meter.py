@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PyQt6.QtCore import QRect, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent
-from PyQt6.QtWidgets import QAbstractButton
+from PyQt6.QtWidgets import QAbstractButton, QSizePolicy
 
 from bssgui.gui import theme
 from bssgui.gui.widgets import describe
@@ -20,6 +20,7 @@ class Meter(QAbstractButton):
     def __init__(self, output: int | None, name: str) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Expanding)
         self.setFixedWidth(7)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         tip = f"RMS bar and peak line, {FLOOR_DB} to 0 dBFS. Red on top means clipping: click to clear it."

@@ -10,7 +10,7 @@ from bssgui.gui.lanes.header import LaneHeader, StatesHeader
 from bssgui.gui.lanes.spectrograms import BOTTOM, GAP, Spectrograms
 from bssgui.gui.player import Player
 
-HEADER_WIDTH = 222
+HEADER_WIDTH = 232
 LOWEST_LANE = 48
 
 
@@ -19,7 +19,7 @@ class Lanes(QWidget):
         super().__init__()
         self._player = player
         self.headers: list[LaneHeader] = []
-        self.wanted: int | None = None  # the output whose Moved button the demo asks for
+        self._wanted: int | None = None
         self._header_column = QWidget(self)  # the headers come first when tabbing
         self.legend = StatesHeader(0)
         self.legend.setParent(self._header_column)
@@ -28,6 +28,10 @@ class Lanes(QWidget):
         player.opened.connect(self.spectrograms.clear)
         player.changed.connect(self._refresh)
         player.ticked.connect(self._tick)
+
+    def ask_for(self, output: int | None) -> None:
+        """Ring the Moved button of `output`."""
+        self._wanted = output
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._arrange()
@@ -59,7 +63,7 @@ class Lanes(QWidget):
     def _tick(self, snapshot: Snapshot) -> None:
         self.spectrograms.tick(snapshot)
         for header in self.headers:
-            header.tick(snapshot, header.output is not None and header.output == self.wanted)
+            header.tick(snapshot, header.output is not None and header.output == self._wanted)
         filters = snapshot.beams.view.state_filters if snapshot.beams else None
         if filters is not None and len(filters) != self.legend.states:
             self.legend.states = len(filters)

@@ -17,12 +17,13 @@ from bssgui.engine.snapshot import COLUMN_RATE, DB_RANGE, HISTORY_COLUMNS, ROWS,
 from bssgui.gui import theme
 from bssgui.gui.player import Player
 from bssgui.gui.plots import axes
-from bssgui.gui.plots.colours import colour_table, pixels_to_image
+from bssgui.gui.plots.colours import colour_table, pixels_to_image, to_levels
 from bssgui.gui.plots.plot import Plot
 
 TILE = COLUMN_RATE // 2  # columns
 TILES = HISTORY_COLUMNS // TILE
 LEFT, RIGHT, BOTTOM, GAP = 40, 54, 22, 4  # px
+SCALES = {"Normal": (-85, -25), "Quiet": (-100, -40), "Wide": (-100, -20)}  # dBFS, within DB_RANGE
 
 
 def state_colour(state: int) -> int:
@@ -42,6 +43,7 @@ class Spectrograms(Plot):
         self._pictures: dict[int, QImage] = {}
         self._picture_size = (0, 0)
         self._shown: object = None
+        self.set_scale("Normal")
 
     @property
     def lane_height(self) -> int:
@@ -54,6 +56,13 @@ class Spectrograms(Plot):
 
     def clear(self) -> None:
         self._tiles.clear()
+        self._pictures.clear()
+        self.redraw()
+
+    def set_scale(self, name: str) -> None:
+        """Choose the levels that the colours span, from `SCALES`."""
+        self._range = SCALES[name]
+        self._table = colour_table()[to_levels(np.linspace(*DB_RANGE, 256), *self._range)]
         self._pictures.clear()
         self.redraw()
 
@@ -79,7 +88,8 @@ class Spectrograms(Plot):
         painter.setFont(theme.font(11))
         axes.write_upright(painter, 13, area.center().y(), "Frequency (kHz)")
         height = self.lane_height * (self.lanes - self.has_states) - GAP
-        axes.draw_colour_bar(painter, QRectF(area.right() + 8, 0, 8, height), DB_RANGE, "dBFS")
+        axes.write(painter, area.right() + 8, 6, "dBFS", axes.LEFT)
+        axes.draw_colour_bar(painter, QRectF(area.right() + 8, 18, 8, height - 18), self._range, "")
 
     def draw(self, painter: QPainter) -> None:
         area, now = self.area, self._player.snapshot.position
@@ -154,7 +164,7 @@ class Spectrograms(Plot):
             tile = self._tiles[index].transpose(0, 2, 1)[:, ::-1]  # (lanes, ROWS from the top, TILE)
             gap = round(ROWS * GAP / (self.lane_height - GAP))
             pixels = np.full((self.lanes, ROWS + gap, TILE), colour_table()[0])
-            pixels[:, :ROWS] = colour_table().take(tile)
+            pixels[:, :ROWS] = self._table.take(tile)
             if self.has_states:
                 pixels[-1, :ROWS] = _state_table()[tile[-1], tile[1]]
             self._pictures[index] = pixels_to_image(pixels.reshape(-1, TILE)).scaled(

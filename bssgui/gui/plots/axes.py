@@ -50,11 +50,11 @@ def draw_x_axis(
 
 
 def draw_time_axis(painter: QPainter, area: QRectF, span: Span) -> None:
-    """Minutes and seconds under `area`, with the unit to its left."""
+    """Minutes and seconds under `area`, with the unit in the 50 px to its right."""
     values = [value for value in ticks(span, area.width() / 70, CLOCK_STEPS) if value >= 0]
     decimals = int(any(value % 1 for value in values))
     draw_x_axis(painter, area, span, values, lambda value: clock(value, decimals))
-    write(painter, area.left() - 18, area.bottom() + 12, "min:s", RIGHT)
+    write(painter, area.right() + 19, area.bottom() + 12, "min:s", LEFT)
 
 
 def draw_y_axis(
@@ -74,7 +74,7 @@ def draw_y_axis(
 def draw_colour_bar(painter: QPainter, area: QRectF, span: Span, unit: str = "dB") -> None:
     """An upright bar in `area`, with labels in the 32 px to its right and the unit under it."""
     painter.drawImage(area, to_image(np.arange(256, dtype=np.uint8)[None]))
-    for value in ticks(span, area.height() / 30):
+    for value in ticks(span, min(area.height() / 22, 8)):
         y = area.bottom() - area.height() * (value - span[0]) / (span[1] - span[0])
         write(painter, area.right() + 4, min(max(y, area.top() + 5), area.bottom() - 5), number(value), LEFT)
     write(painter, area.left(), area.bottom() + 12, unit, LEFT)

@@ -5,6 +5,7 @@ import pytest
 import soundfile as sf
 from PyQt6.QtCore import QSettings, Qt
 from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from rig import deaf_environment
 
 from bssgui.gui.crash import reporting
 from bssgui.gui.player import Player
@@ -12,7 +13,7 @@ from bssgui.gui.window import MainWindow
 from bssgui.log import log_path
 from bssgui.separation.settings import Settings
 
-PATIENCE_MS = 120_000  # a first run compiles the kernels
+PATIENCE_MS = 25_000  # a first run compiles the kernels
 
 
 class User:
@@ -95,6 +96,8 @@ def private_settings(qapp, tmp_path, monkeypatch):
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     QSettings().setValue("takes", str(tmp_path / "takes"))
+    for name, value in deaf_environment(tmp_path).items():
+        monkeypatch.setenv(name, value)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setattr("bssgui.log.user_log_path", lambda *_, **__: tmp_path / "state" / "bssgui" / "log")
 
