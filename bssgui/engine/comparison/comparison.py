@@ -160,7 +160,7 @@ class Comparison:
         return same_result(settings, self.session.settings) and not (self.session.oracle or self._state)
 
     def _needs_voices(self, settings: Settings) -> bool:
-        return bool(self.marks) and not self._is_own(settings) and "marks" in settings.info.traits
+        return bool(self.marks) and not self._is_own(settings) and "iva" in settings.info.traits
 
     def _find_voices(self) -> list[Voice]:
         inputs, session = self.opened.result(), self.session
@@ -178,9 +178,9 @@ class Comparison:
         try:
             inputs = self.opened.result()
             if not self._is_own(result.settings):
-                cues = Cues(self.marks, aims=cues.aims)  # what was dismissed names outputs of other settings
+                cues = Cues(aims=cues.aims)  # the rest names the outputs of other settings
             if self._voices and self._needs_voices(result.settings):
-                cues, voices = replace(cues, marks=()), self._voices.result()
+                voices = self._voices.result()
             arguments = (inputs, result.settings, cues, voices, result.folder, self._scratch)
             self._workers.call(f"{_HERE}.job:run_variant", *arguments, stop=stop, news=news)
         except Exception as error:

@@ -12,7 +12,7 @@ from bssgui.engine.snapshot import ROWS
 from bssgui.engine.spectrogram import columns
 
 STEP_SECONDS = 0.016  # windows that are closer than this show nothing new
-MOST_AVERAGED = 3  # windows per column
+MOST_AVERAGED = 4  # windows per column
 
 
 @dataclass(frozen=True)

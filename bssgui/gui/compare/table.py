@@ -33,7 +33,7 @@ class Table(QTableWidget):
         self.setWordWrap(False)
         self.setFont(theme.font(12))
         across, down = self.horizontalHeader(), self.verticalHeader()
-        assert across and down
+        assert across is not None and down is not None
         across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         across.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         across.setIconSize(QSize(16, 16))

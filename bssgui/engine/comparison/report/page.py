@@ -23,7 +23,7 @@ from bssgui.engine.snapshot import DB_RANGE, top_frequency
 from bssgui.engine.variant import Variant, differences, in_words
 from bssgui.errors import InputError
 from bssgui.separation.settings import Settings
-from bssgui.ticks import clock
+from bssgui.ticks import clock, number
 
 REPORT, SCORES, SUMMARY = "report.html", "scores.csv", "summary.csv"
 PICTURE_COLUMNS = 1600  # across the page
@@ -136,6 +136,7 @@ def _write_page(folder: Path, template: str, variants: Sequence[Variant], **valu
         colours=list(zip(LIGHT_COLOURS, DARK_COLOURS, strict=True)),
         version=__version__,
         clock=clock,
+        number=number,
         magma=figures.MAGMA,
     )
     (folder / REPORT).write_text(environment.get_template(template).render(values), "utf-8", "replace")
@@ -153,12 +154,20 @@ def _curves(comparison: Comparison, inputs: Inputs, results: Sequence[Result], r
     mean = np.array([one.mean(one.curve) if one else nothing for one in scores])
     each = [np.array([one.curve[:, row.reference] if one else nothing for one in scores]) for row in rows]
     marks, seconds = comparison.moments(), inputs.take.seconds
+    alike = [
+        tuple(LETTERS[index] for index, other in enumerate(mean) if _coincide(curve, other)) for curve in mean
+    ]
     return {
+        "coinciding": [group for group in dict.fromkeys(alike) if len(group) > 1],
         "chart": figures.charts(first.times, [mean], seconds, marks, (1100, 340))[0],
         "talker_charts": figures.charts(first.times, each, seconds, marks, (540, 200))
         if len(each) > 1
         else [],
     }
+
+
+def _coincide(one: np.ndarray, other: np.ndarray) -> bool:
+    return bool(np.isfinite(one).any() and np.allclose(one, other, atol=0.1, equal_nan=True))
 
 
 def _pictures(inputs: Inputs, results: Sequence[Result], rows: Sequence[Row]) -> dict:

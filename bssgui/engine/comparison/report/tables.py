@@ -33,7 +33,8 @@ _MEASURES = {
 }
 _RECOVERY = (
     f"How long after the move until {CURVE_SECONDS} s of output score within {RECOVERED_DB} dB of the "
-    f"{BEFORE_SECONDS} s before it. That earlier level is in brackets: a low one is easy to regain."
+    f"{BEFORE_SECONDS} s before it. That earlier level is in brackets: a low one is easy to regain, "
+    f"and under {RECOVERED_DB} dB there was no separation to lose."
 )
 
 
@@ -159,7 +160,7 @@ def _cost_columns(costs: Sequence[Cost | None]) -> list[Column]:
 
 
 def _known(value: float | Recovery) -> bool:
-    return not math.isnan(value.seconds if isinstance(value, Recovery) else value)
+    return not math.isnan(value.before if isinstance(value, Recovery) else value)
 
 
 def _pick(scores: Scores, values: np.ndarray, talker: int | None) -> float:
@@ -167,7 +168,8 @@ def _pick(scores: Scores, values: np.ndarray, talker: int | None) -> float:
 
 
 def _recovery_text(recovery: Recovery) -> str:
-    wait = "never" if math.isinf(recovery.seconds) else f"{recovery.seconds:g} s"
+    seconds = recovery.seconds
+    wait = "n/a" if math.isnan(seconds) else "never" if math.isinf(seconds) else f"{seconds:g} s"
     return f"{wait} ({recovery.before:.1f} dB)"
 
 
