@@ -113,6 +113,8 @@ class Actions(QObject):
         self.record.setChecked(snapshot.take is not None)
         self.record.setIconText(" Stop recording" if snapshot.take else " Record")
         self.compare.setChecked(comparing)
+        self.compare.setIconText(" Back to the lanes" if comparing else " Compare")
+        icons.assign(self.compare, "back" if comparing else "compare")
         self.export.setText("&Export comparison…" if comparing else "&Export sources…")
         icons.assign(self.play, "pause" if snapshot.playing else "play", "#ffffff")
         icons.assign(self.mute, *(("muted", "warning") if snapshot.muted else ("sound",)))

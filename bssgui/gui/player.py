@@ -95,8 +95,8 @@ class Player(QObject):
             self.scene,
             dict(enumerate(_talkers(self.snapshot))).get(output),
         )
-        if scene and talker is not None and talker < len(scene.talkers):
-            return scene.names[talker]
+        if scene and talker is not None and talker < len(scene.talkers) and scene.talkers[talker].name:
+            return scene.talkers[talker].name
         return (
             ("Talker", "The rest")[output] if self.has("extract") and output < 2 else f"Source {output + 1}"
         )

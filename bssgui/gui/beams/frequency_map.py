@@ -34,7 +34,9 @@ class FrequencyMap(Plot):
         self.redraw()
 
     def show_gains(self, decibels: np.ndarray, directions: dict[int, float]) -> None:
-        """(frequencies, azimuths)."""
+        """(frequencies, azimuths). Rows are blended with their neighbours: a room's echo makes them ragged."""
+        padded = np.pad(decibels, ((1, 1), (0, 0)), "edge")
+        decibels = (padded[:-2] + decibels + padded[2:]) / 3
         self._image, self.directions = to_image(to_levels(decibels.T, *RANGE_DB)), directions
         self.update()
 

@@ -35,7 +35,7 @@ class BeamPanel(QStackedWidget):
     def __init__(self, player: Player) -> None:
         super().__init__()
         self._player = player
-        self._band = (707, 1414)
+        self._band = (1414, 2828)
         self._beams: Beams | None = None
         self._pattern: Beampattern | None = None
         self.polar, self.map = PolarPlot(), FrequencyMap()

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
-from PyQt6.QtWidgets import QAbstractButton, QLineEdit, QSizePolicy, QWidget
+from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PyQt6.QtWidgets import QAbstractButton, QLayout, QLineEdit, QSizePolicy, QWidget
 
 from bssgui.engine.snapshot import Snapshot
 from bssgui.gui import icons, theme
@@ -14,6 +14,7 @@ from bssgui.gui.player import Player
 from bssgui.gui.plots import axes
 from bssgui.gui.widgets import column, describe, icon_button, label, row
 
+TWO_LINES = 46  # px
 LIT_SECONDS = 2.5  # after a mark
 KEYS = 9  # outputs that have a number key
 PHASES = (
@@ -81,10 +82,13 @@ class LaneHeader(QWidget):
         self.status = label(role="caption")
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.moved = MovedButton(output or 0)
-        details = row(self.moved, self.status, spacing=7, margins=(3, 0, 0, 0))
-        details.setStretch(1, 1)
-        controls = column(None, row(self.name, self.listen, spacing=2), details, None, spacing=1)
-        self.setLayout(row(controls, self.meter, spacing=5, margins=(32, 0, 0, 0)))
+        self._title = row(self.name, self.listen, spacing=2)
+        self._details = row(self.moved, self.status, spacing=7, margins=(3, 0, 0, 0))
+        self._details.setStretch(1, 1)
+        controls = column(None, self._title, self._details, None, spacing=1)
+        layout = row(controls, self.meter, spacing=5, margins=(32, 0, 0, 0))
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self.setLayout(layout)
         if output is None:
             self.name.setReadOnly(True)
             self.name.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -128,6 +132,13 @@ class LaneHeader(QWidget):
         self.status.setText(
             " · ".join(words + ([] if azimuth is None else [axes.degrees(round(azimuth) % 360)]))
         )
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        """In a low lane, everything goes on one line, and the phase is left to the status bar."""
+        low = self.height() < TWO_LINES
+        if low != (self._title.indexOf(self.moved) >= 0):
+            self.status.setHidden(low)
+            (self._title if low else self._details).insertWidget(int(low), self.moved)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         self._player.listen(self.output)

@@ -11,7 +11,7 @@ from bssgui.gui.lanes.spectrograms import BOTTOM, GAP, Spectrograms
 from bssgui.gui.player import Player
 
 HEADER_WIDTH = 232
-LOWEST_LANE = 48
+LOWEST_LANE = 30
 
 
 class Lanes(QWidget):

@@ -94,7 +94,10 @@ class Spectrograms(Plot):
     def draw(self, painter: QPainter) -> None:
         area, now = self.area, self._player.snapshot.position
         ratio = 3 if self.on_paper else self.devicePixelRatioF()
-        size = (math.ceil(area.width() * ratio / (TILES - 1)), round(self.lane_height * self.lanes * ratio))
+        size = (
+            math.ceil(area.width() * ratio / self._tiles_across()),
+            round(self.lane_height * self.lanes * ratio),
+        )
         if size != self._picture_size:
             self._pictures, self._picture_size = {}, size
         width = size[0] / ratio
@@ -109,6 +112,9 @@ class Spectrograms(Plot):
                 painter.drawImage(box, self._picture(index))
             else:
                 painter.fillRect(box, QColor(int(colour_table()[0])))
+        if origin > area.left():
+            before = QRectF(area.topLeft(), QPointF(origin, area.bottom()))
+            painter.fillRect(before, QColor(theme.current().window))
         for lane in range(self.lanes - 1):
             gap = QRectF(area.left(), self._lane_box(lane).bottom(), area.width(), GAP)
             painter.fillRect(gap, QColor(theme.current().panel))
@@ -127,6 +133,12 @@ class Spectrograms(Plot):
         if event and event.button() == Qt.MouseButton.LeftButton:
             lane = int(event.position().y() // self.lane_height)
             self._player.listen(lane - 1 if lane > 0 else None)
+
+    def _tiles_across(self) -> float:
+        """All the history there is, or all of a shorter file."""
+        stream = self._player.stream
+        seconds = stream.duration if stream and stream.duration else math.inf
+        return min(max(seconds * COLUMN_RATE / TILE, 4), TILES - 1)
 
     def _lane_box(self, lane: int) -> QRectF:
         return QRectF(LEFT, lane * self.lane_height, self.area.width(), self.lane_height - GAP)

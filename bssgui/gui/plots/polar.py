@@ -8,14 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QPointF, QRectF, Qt, pyqtSignal
+from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 
 from bssgui.gui import theme
 from bssgui.gui.plots import axes
 from bssgui.gui.plots.plot import Plot
+from bssgui.ticks import ticks
 
-RANGE_DB = (-30, 10)
+RANGE_DB = (-25, 5)
 HUB = 0.24  # the share of the radius that shows the microphones
 AIM_STEP = 5  # degrees per key press
 
@@ -83,7 +84,7 @@ class PolarPlot(Plot):
             at = self.point(azimuth, self.radius + 14 + 7 * abs(math.cos(math.radians(azimuth))))
             axes.write(painter, at.x(), at.y(), axes.degrees(azimuth))
         painter.setFont(theme.font(10))
-        for level in range(RANGE_DB[0], RANGE_DB[1] + 1, 10):
+        for level in (*RANGE_DB, *ticks(RANGE_DB, 4)):
             radius = float(self._radii(np.array(level)))
             painter.setPen(QColor(look.faint if level == 0 else look.grid))
             painter.drawEllipse(centre, radius, radius)
@@ -109,13 +110,7 @@ class PolarPlot(Plot):
                 inside.addEllipse(centre, self.radius * HUB, self.radius * HUB)
                 painter.fillPath(inside, look.source(curve.colour, 0.14))
             axes.draw_curve(painter, x, y, look.source(curve.colour), curve.strong)
-        for output, azimuth in self.directions.items():
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(look.source(output, 0.7), 1, Qt.PenStyle.DashLine))
-            painter.drawLine(self.point(azimuth, self.radius * HUB), self.point(azimuth, self.radius))
-            axes.draw_badge(
-                painter, self.point(azimuth, self.radius - 2), str(output + 1), look.source(output)
-            )
+        self._draw_directions(painter)
         for line, curve in enumerate(curve for curve in self.curves if curve.label):
             painter.setFont(theme.font(11, curve.strong))
             axes.write(painter, 4, 10 + 14 * line, curve.label, axes.LEFT, look.source(curve.colour).name())
@@ -134,6 +129,18 @@ class PolarPlot(Plot):
 
     def _radii(self, decibels: np.ndarray) -> np.ndarray:
         return np.interp(np.nan_to_num(decibels, nan=RANGE_DB[0]), RANGE_DB, (self.radius * HUB, self.radius))
+
+    def _draw_directions(self, painter: QPainter) -> None:
+        look, places = theme.current(), list[QPointF]()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for output, azimuth in self.directions.items():
+            painter.setPen(QPen(look.source(output, 0.7), 1, Qt.PenStyle.DashLine))
+            painter.drawLine(self.point(azimuth, self.radius * HUB), self.point(azimuth, self.radius))
+            inward = [self.point(azimuth, self.radius - 2 - 17 * step) for step in range(4)]
+            free = (at for at in inward if all(QLineF(at, other).length() > 14 for other in places))
+            places.append(next(free, inward[0]))
+        for output, place in zip(self.directions, places, strict=True):
+            axes.draw_badge(painter, place, str(output + 1), look.source(output))
 
     def _draw_sector(self, painter: QPainter, azimuth: float, half_width: float) -> None:
         angles = np.radians(np.linspace(azimuth - half_width, azimuth + half_width, 16))

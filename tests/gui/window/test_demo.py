@@ -18,7 +18,7 @@ def test_the_coach_names_the_lane_of_the_talker_who_jumps(user):
     assert "Get ready" in coach.text.text()
     # The directions come from the filters, so they are a second opinion on the coach's choice.
     truth = scene.azimuths(0)[move.talker]
-    output = int(np.argmin([angle_between(found, truth) for found in user.snapshot.beams.azimuths]))
+    output = int(np.argmin([abs(angle_between(found, truth)) for found in user.snapshot.beams.azimuths]))
     assert f"lane {output + 1}" in coach.text.text()
     assert user.headers[output + 1].name.text() == scene.names[move.talker]
 
