@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import tempfile
 from pathlib import Path
 
+from bssgui.audio.saving import staged
 from bssgui.cli.progress import Progress
 from bssgui.errors import InputError
 from bssgui.scenes import DEMOS, Scene, load_scene
@@ -28,15 +28,9 @@ def run(arguments: argparse.Namespace) -> int:
     from bssgui.scenes.saving import rendered_files, write_scene
 
     scene, folder = load_scene(arguments.scene), arguments.output
-    stale = rendered_files(folder)
-    _check_free(folder, stale, scene, arguments.overwrite)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="unfinished-", dir=folder) as stage, Progress() as progress:
-        write_scene(scene, Path(stage), progress=lambda done: progress.show(Task("Rendering", done)))
-        for path in stale:
-            path.unlink()
-        for path in Path(stage).iterdir():
-            path.replace(folder / path.name)
+    _check_free(folder, rendered_files(folder), scene, arguments.overwrite)
+    with staged(folder, lambda: rendered_files(folder)) as stage, Progress() as progress:
+        write_scene(scene, stage, progress=lambda done: progress.show(Task("Rendering", done)))
     print(f"Wrote {scene.seconds:g} s of {len(scene.array)} channels to {folder}")
     for move in scene.moves():
         when = (

@@ -15,6 +15,7 @@ from bssgui.dsp.beampattern import SPEED_OF_SOUND
 EXACT_ORDER = 14
 LATE_PER_SECOND = 24000  # sampled image sources per second of echo
 TAPS = 81  # of the fractional delay; every response is late by half of it
+LATE_TAPS = 33  # for the sampled echoes
 NEAREST = 0.25  # metres; a source gets no louder than it is at this distance
 T30 = (-5, -35)  # the part of the decay that RT60 is read from, in dB
 
@@ -34,6 +35,7 @@ class Acoustics:
         distances = np.linalg.norm(cells * self._size, axis=1)
         cells, gains, distances = (column[distances <= reach] for column in (cells, gains, distances))
         bounces = np.abs(cells).sum(1)
+        self._exact = int((bounces <= EXACT_ORDER).sum())  # they come first
         self.reflection = _reflection_for(rt60, distances, bounces, gains)  # of amplitude, at each wall
         self._gains = (gains * self.reflection**bounces).astype(np.float32)
         self._corners = np.ascontiguousarray(((cells + cells % 2) * self._size).T, np.float32)
@@ -49,7 +51,11 @@ class Acoustics:
             distances = np.sqrt(np.einsum("ai,ai->i", offsets, offsets))
             times = distances / SPEED_OF_SOUND + (TAPS // 2 + 1) / self._rate
             gains = self._gains / np.maximum(distances, NEAREST)
-            pra.libroom.rir_builder(response, times, gains, self._rate, TAPS, granularity, 1)
+            for part, taps in ((slice(self._exact), TAPS), (slice(self._exact, None), LATE_TAPS)):
+                if len(times[part]):
+                    pra.libroom.rir_builder(
+                        response, times[part], gains[part], self._rate, taps, granularity, 1
+                    )
         return responses
 
     def _early_cells(self) -> np.ndarray:

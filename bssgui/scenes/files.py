@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bssgui.arrays import Geometry, load_geometry
+from bssgui.audio.saving import write_atomically
 from bssgui.errors import InputError
 from bssgui.scenes.scene import NOISES, VOICES, Scene, Source
 
@@ -41,12 +42,7 @@ def save_scene(scene: Scene, path: str | Path) -> None:
     path = Path(path)
     text = json.dumps(scene_to_json(scene, path.parent), indent=2, ensure_ascii=False)
     text = re.sub(r"\[\n[-+\d.e,\s]+\]", lambda numbers: json.dumps(json.loads(numbers[0])), text)
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        draft.write_text(text + "\n", encoding="utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_atomically(path, f"{text}\n".encode())
 
 
 def scene_to_json(scene: Scene, folder: str | Path) -> dict[str, Any]:

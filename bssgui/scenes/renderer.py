@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Self
 
@@ -58,7 +59,17 @@ class Renderer:
 
     def edited(self, scene: Scene) -> Renderer:
         """The renderer of another scene, made at once if only its paths differ."""
-        return Renderer(scene, self)
+        new = Renderer(scene, self)
+        if _without_moves(scene) == _without_moves(self.scene):
+            moved = [
+                pair for pair in zip(self.scene.sources, scene.sources, strict=True) if pair[0] != pair[1]
+            ]
+            with self._lock:
+                chunks = list(self._chunks.items())
+            for (index, mic), rows in chunks:
+                if all(self._places(old, index) == self._places(now, index) for old, now in moved):
+                    new._chunks[index, mic] = rows
+        return new
 
     def read(self, start: int, count: int) -> np.ndarray:
         """The mixture, (count, channels) float32, with zeros before the start and after the end."""
@@ -117,7 +128,7 @@ class Renderer:
             dry = sound[np.arange(first, first + self._chunk) % len(sound)] * (
                 gain * _amplitude(source.level_db)
             )
-            places = [self._place(source, index * STEPS_PER_CHUNK + step) for step in range(len(self._fades))]
+            places = self._places(source, index)
             for place in dict.fromkeys(places):
                 share = self._fades[[other == place for other in places]].sum(0)
                 wet = self._room.transfer(place) * fft.rfft(dry * share, self._size)
@@ -128,6 +139,9 @@ class Renderer:
         hiss = random.standard_normal((self.channels, self._chunk), np.float32)
         rows[: self.channels, : self._chunk] += _amplitude(self.scene.sensor_noise_db) * hiss
         return rows
+
+    def _places(self, source: Source, chunk: int) -> list[Place]:
+        return [self._place(source, chunk * STEPS_PER_CHUNK + step) for step in range(len(self._fades))]
 
     def _place(self, source: Source, step: int) -> Place:
         x, y = source.place(step * self._step / self.rate)
@@ -158,6 +172,11 @@ class _Room:
         heard = fft.rfft(frames) * self.transfer(place)[0]
         rms = math.sqrt(2 * np.mean(np.abs(heard) ** 2) * heard.shape[1]) / self.size
         return sound, 1 / max(rms, 1e-6)
+
+
+def _without_moves(scene: Scene) -> list[object]:
+    firsts = [replace(source, path=((0, *source.place(0)),)) for source in scene.sources]
+    return [firsts, vars(scene) | {"talkers": None, "noises": None}]
 
 
 def _amplitude(decibels: float) -> float:

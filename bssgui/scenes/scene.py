@@ -35,6 +35,7 @@ LIMITS: dict[str, tuple[float, float, str]] = {
     "seed": (0, 2**32 - 1, ""),
 }
 STEP_SECONDS = 0.032  # how often a moving source's place is looked up
+GLIDE_SECONDS = 3 * STEP_SECONDS  # in which a dragged source reaches the pointer
 JUMP_SECONDS = 0.25  # a move that takes no longer is a jump
 PAUSE_SECONDS = 1.0  # a stop that takes no longer does not end a move
 
@@ -85,11 +86,11 @@ class Source:
         return [self.place(start), *(point[1:] for point in self.path[first:last]), self.place(end)]
 
     def diverted(self, time: float, x: float, y: float) -> Source:
-        """Sounding as it did before `time`, then gliding to (x, y) for good, within two steps."""
+        """Sounding as it did before `time`, then gliding to (x, y) for good, from the next step."""
         if time <= 0:
             return replace(self, path=((0, x, y),))
         step = math.ceil(time / STEP_SECONDS)
-        start, end = round(step * STEP_SECONDS, 6), round((step + 1) * STEP_SECONDS, 6)
+        start, end = round(step * STEP_SECONDS, 6), round(step * STEP_SECONDS + GLIDE_SECONDS, 6)
         kept = self.path[: bisect_right(self.path, start, key=_time)]
         if not kept or _time(kept[-1]) < start:
             kept += ((start, *self.place(start)),)

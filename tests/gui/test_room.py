@@ -67,7 +67,7 @@ def test_a_drag_changes_only_the_future_and_is_drawn_at_once(qtbot, panel):
     scene, since = drag(qtbot, panel, 1, 1.0, 4.0)
     assert 10 < since < 10.2
     assert scene.talkers[1].place(since) == JUMP.talkers[1].place(since)
-    assert scene.talkers[1].place(10.2) == panel.view.place(1) == pytest.approx((1, 4), abs=0.04)
+    assert scene.talkers[1].place(10.25) == panel.view.place(1) == pytest.approx((1, 4), abs=0.04)
     panel.show_snapshot(snapshot(JUMP), settled=False)
     assert panel.scene == scene
 
@@ -82,13 +82,13 @@ def test_the_keyboard_selects_and_moves(qtbot, panel):
     qtbot.keyClick(panel.view, Qt.Key.Key_PageDown)
     qtbot.keyClick(panel.view, Qt.Key.Key_Right)
     qtbot.keyClick(panel.view, Qt.Key.Key_Up, Qt.KeyboardModifier.ShiftModifier)
-    moved = np.subtract(panel.scene.talkers[1].place(11), JUMP.talkers[1].place(11))
-    assert moved == pytest.approx((0.1, 0.5), abs=0.01)
+    goal = pytest.approx(np.add(JUMP.talkers[1].place(11), (0.1, 0.5)), abs=0.01)
+    qtbot.waitUntil(lambda: panel.scene.talkers[1].place(11) == goal)
     assert panel.sources.who.currentText() == "French"
 
 
 def test_what_was_dragged_is_saved_and_compared(qtbot, panel, tmp_path):
-    scene, _ = drag(qtbot, panel, 3, 5.0, 1.0)
+    scene, _ = drag(qtbot, panel, 3, 4.0, 1.0)
     press(qtbot, panel, "Save…")
     answer(panel, tmp_path / "mine")
     with qtbot.waitSignal(panel.compare_requested) as compared:
@@ -108,7 +108,7 @@ def test_edits_add_up(qtbot, panel):
         qtbot.keyClick(panel.room.sides[0], Qt.Key.Key_Down)
     (scene,) = edited.args
     assert scene.names == ["French", "Italian", "Russian", "Noise 1"]
-    assert (scene.noises[0].level_db, scene.rt60, scene.room) == (-9, 0.35, (5.5, 5, 2.8))
+    assert (scene.noises[0].level_db, scene.rt60, scene.room) == (-9, 0.35, (4.5, 5.6, 2.8))
 
 
 def test_more_talkers_than_microphones_are_refused(qtbot, panel):

@@ -87,7 +87,7 @@ def test_a_drag_keeps_the_past_is_heard_at_once_and_does_not_click(hum):
         heard.append(renderer.read(start, 400))
     heard = np.concatenate(heard)
     assert np.array_equal(heard[:RATE], still[:RATE])
-    assert np.abs(heard - still)[: RATE + RATE // 10].max() > 0.2 * LEVEL
+    assert np.abs(heard - still)[: RATE + RATE // 8].max() > 0.2 * LEVEL
     assert np.abs(high_passed(heard, 1500)[RATE // 2 :]).max() < 1e-3 * LEVEL
     assert np.allclose(Renderer(renderer.scene).render()[0], heard, atol=1e-6)
 

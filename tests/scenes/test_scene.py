@@ -110,8 +110,8 @@ def test_edits_keep_everyone_in_the_room(room, x, y):
     scene = editing.resized(editing.with_array(JUMP, circle(5, 0.05)), room)
     scene = editing.dragged(editing.with_noise(editing.with_talker(scene)), 5, 3.0, x, y)
     assert (scene.room, len(scene.talkers), len(scene.noises)) == (room, 5, 1)
-    assert scene.noises[0].place(3.1) == editing.reachable(scene, x, y)
+    assert scene.noises[0].place(3.2) == editing.reachable(scene, x, y)
 
 
 def test_nobody_can_be_dragged_onto_the_array():
-    assert editing.reachable(JUMP, *JUMP.array_at[:2]) == (3.59, 2.4)
+    assert editing.reachable(JUMP, *JUMP.array_at[:2]) == (2.99, 2.7)

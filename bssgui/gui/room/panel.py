@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PyQt6.QtCore import Qt, QTimer, pyqtSignal
@@ -17,10 +18,10 @@ from bssgui.gui.room.view import RoomView
 from bssgui.gui.widgets import button, column, label, row
 from bssgui.scenes import Scene, editing, load_scene, save_scene
 from bssgui.scenes.files import SUFFIX
-from bssgui.scenes.scene import STEP_SECONDS
+from bssgui.scenes.scene import GLIDE_SECONDS, STEP_SECONDS
 
 LEAD_SECONDS = 0.1  # a drag starts this far past the playhead, in sound that is not yet on its way out
-SETTLE_MS = 250  # a run of changes, as from a held spin button, reopens the scene once
+SETTLE_SECONDS = 0.25  # a run of changes, as from a held spin button, reopens the scene once
 
 
 class RoomPanel(QWidget):
@@ -36,14 +37,14 @@ class RoomPanel(QWidget):
         self.status = label(role="caption")
         self._snapshot = Snapshot()
         self._reader = Reader()
-        self._pending = QTimer(self)
-        self._pending.setSingleShot(True)
-        self._pending.setInterval(SETTLE_MS)
+        self._targets: dict[int, tuple[float, float]] = {}  # drags that are not yet in the scene
+        self._pending = self._timer(SETTLE_SECONDS, lambda: self.scene_edited.emit(self.scene))
+        self._gliding = self._timer(GLIDE_SECONDS, self._glide)
+        self._unpin = self._timer(LEAD_SECONDS + 2 * GLIDE_SECONDS + 2 * STEP_SECONDS, self._let_go)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._invitation())
         self._pages.addWidget(self._workbench())
 
-        self._pending.timeout.connect(lambda: self.scene_edited.emit(self.scene))
         self.view.dragged.connect(self._drag)
         for picker in (self.view, self.sources):
             picker.picked.connect(self._select)
@@ -63,6 +64,13 @@ class RoomPanel(QWidget):
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self._show_moment()
+
+    def _timer(self, seconds: float, then: Callable[[], object]) -> QTimer:
+        timer = QTimer(self)
+        timer.setSingleShot(True)
+        timer.setInterval(round(1000 * seconds))
+        timer.timeout.connect(then)
+        return timer
 
     def _invitation(self) -> QWidget:
         heading = label("A room to try things in", "heading")
@@ -110,6 +118,9 @@ class RoomPanel(QWidget):
     def _show_scene(self, scene: Scene | None) -> None:
         before, self.scene = self.scene, scene
         self._pages.setCurrentIndex(scene is not None)
+        if not (scene and before) or scene.names != before.names:  # the numbers now mean other sources
+            self._targets.clear()
+            self.view.pinned.clear()
         if scene and scene != before:
             self.view.set_scene(scene)
             self._show_forms()
@@ -147,15 +158,30 @@ class RoomPanel(QWidget):
 
     def _drag(self, index: int, x: float, y: float) -> None:
         assert self.scene
-        # When paused, the glide ends at the playhead, so that the source is seen where it was put.
-        since = max(
-            0.0, self._snapshot.position + (LEAD_SECONDS if self._snapshot.playing else -2 * STEP_SECONDS)
-        )
-        self._show_scene(editing.dragged(self.scene, index, since, x, y))
-        self.view.show_ahead(index, since + 2 * STEP_SECONDS)
+        self.view.pinned[index] = self._targets[index] = editing.reachable(self.scene, x, y)
+        self._unpin.start()
+        if not self._gliding.isActive():
+            self._glide()
         self._show_moment()
+
+    def _glide(self) -> None:
+        """Send the sources to where they were last dragged. One glide ends before the next starts."""
+        scene, targets, self._targets = self.scene, self._targets, {}
+        if not scene or not targets:
+            return
+        # When paused, the glide ends at the playhead, so that the source is seen where it was put.
+        lead = LEAD_SECONDS if self._snapshot.playing else -GLIDE_SECONDS - STEP_SECONDS
+        since = max(0.0, self._snapshot.position + lead)
+        for index, place in targets.items():
+            scene = editing.dragged(scene, index, since, *place)
+        self._show_scene(scene)
+        self._gliding.start()
         if not self._pending.isActive():
-            self.scene_dragged.emit(self.scene, since)
+            self.scene_dragged.emit(scene, since)
+
+    def _let_go(self) -> None:
+        self.view.pinned.clear()
+        self._show_moment()
 
     def _change(self, change: Change) -> None:
         if not (old := self.scene):

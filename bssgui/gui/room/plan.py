@@ -184,18 +184,21 @@ class FloorPlan(Plot):
             axes.draw_badge(painter, point, "" if output is None else str(output + 1), colour, BADGE)
         else:
             _draw_noise(painter, point)
-        # The label goes on the side away from the array, and stays in the picture.
-        width = painter.fontMetrics().horizontalAdvance(text) + 10
-        side = 1 if point.y() > centre.y() else -1
-        side *= 1 if 34 < point.y() < self._floor()[0].bottom() - 34 else -1
-        box = QRectF(
-            min(max(point.x() - width / 2, 2), self.width() - width - 2), point.y() + side * 26 - 8, width, 16
+        self._draw_label(
+            painter, text, point, centre, look.text if index < len(self.scene.talkers) else look.muted
         )
+
+    def _draw_label(self, painter: QPainter, text: str, point: QPointF, centre: QPointF, colour: str) -> None:
+        """On the side away from the array, and within the picture."""
+        width, away = painter.fontMetrics().horizontalAdvance(text) + 10, point - centre
+        side = 1 if away.y() > 0 else -1
+        side *= 1 if 0 < point.y() + 34 * side < self._floor()[0].bottom() else -1
+        left = point.x() - width / 2 + 0.3 * width * math.cos(math.atan2(away.y(), away.x()))
+        box = QRectF(min(max(left, 2), self.width() - width - 2), point.y() + side * 26 - 8, width, 16)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.tint(look.panel, 0.8))
+        painter.setBrush(theme.tint(theme.current().panel, 0.8))
         painter.drawRoundedRect(box, 5, 5)
-        shade = look.text if index < len(self.scene.talkers) else look.muted
-        axes.write(painter, box.center().x(), box.center().y(), text, colour=shade)
+        axes.write(painter, box.center().x(), box.center().y(), text, colour=colour)
 
     def _draw_legend(self, painter: QPainter, at: QPointF) -> None:
         look = theme.current()

@@ -32,16 +32,10 @@ class RoomView(FloorPlan):
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._grip: QPointF | None = None  # from the pointer to the held source
-        self._ahead: dict[int, float] = {}
-
-    def show_ahead(self, index: int, time: float) -> None:
-        """Show a source where it will be at `time`: a drag is drawn at once, and heard a moment later."""
-        self._ahead[index] = time
+        self.pinned: dict[int, tuple[float, float]] = {}  # a drag is drawn at once, and heard a moment later
 
     def place(self, index: int) -> tuple[float, float]:
-        assert self.scene
-        ahead = self._ahead.get(index, 0)
-        return self.scene.sources[index].place(ahead if 0 < ahead - self.time < 0.5 else self.time)
+        return self.pinned.get(index) or super().place(index)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and event.button() == Qt.MouseButton.LeftButton:
