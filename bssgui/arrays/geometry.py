@@ -63,6 +63,17 @@ class Geometry:
         """The greatest distance between two microphones."""
         return max(math.dist(*pair) for pair in combinations(self.points, 2))
 
+    @property
+    def radius(self) -> float:
+        """From the centre to the farthest microphone, seen from above."""
+        centre = self.centre[:2]
+        return round(max(math.dist(point[:2], centre) for point in self.points), 7)
+
+    @property
+    def spacing(self) -> float:
+        """The least distance between two microphones."""
+        return round(min(math.dist(*pair) for pair in combinations(self.points, 2)), 7)
+
     def rotated(self, degrees: float) -> Geometry:
         """Turned counter-clockwise about its centre."""
         turn = math.radians(degrees)

@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from dataclasses import replace
 
-from bssgui.arrays import Geometry
+from bssgui.arrays import Geometry, circle, line
 from bssgui.errors import InputError
 from bssgui.scenes.scene import VOICES, Scene, Source
 
@@ -33,11 +33,9 @@ def dragged(scene: Scene, index: int, time: float, x: float, y: float) -> Scene:
 
 
 def with_talker(scene: Scene) -> Scene:
-    """One more talker, in the widest gap, with the voice that is used least."""
+    """One more talker, in the widest gap, with the voice used least. A circle or line grows to suit."""
     if len(scene.talkers) >= len(scene.array):
-        raise InputError(
-            f"{len(scene.array)} microphones separate at most as many talkers: choose a larger array first"
-        )
+        scene = replace(scene, array=_grown(scene.array))
     uses = Counter(talker.voice for talker in scene.talkers)
     voice = min(VOICES, key=uses.__getitem__)
     name = VOICES[voice] + (f" {uses[voice] + 1}" if uses[voice] else "")
@@ -74,6 +72,15 @@ def with_array(scene: Scene, array: Geometry) -> Scene:
             f"{len(array)} microphones cannot separate {len(scene.talkers)} talkers: remove some first"
         )
     return replace(scene, array=array)
+
+
+def _grown(array: Geometry) -> Geometry:
+    for shape, length in ((circle, array.radius), (line, array.spacing)):
+        if length and shape(len(array), length).points == array.points:
+            return shape(len(array) + 1, length)
+    raise InputError(
+        f"{len(array)} microphones separate at most as many talkers: choose a larger array first"
+    )
 
 
 def _within(value: float, side: float) -> float:

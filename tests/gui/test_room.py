@@ -6,6 +6,7 @@ import soundfile as sf
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QFileDialog, QLineEdit, QPushButton
 
+from bssgui.arrays import circle, load_geometry
 from bssgui.dsp.beampattern import plane_waves
 from bssgui.engine.snapshot import Beams, Snapshot, Stream, Timeline
 from bssgui.errors import InputError
@@ -111,11 +112,16 @@ def test_edits_add_up(qtbot, panel):
     assert (scene.noises[0].level_db, scene.rt60, scene.room) == (-9, 0.35, (4.5, 5.6, 2.8))
 
 
-def test_more_talkers_than_microphones_are_refused(qtbot, panel):
+def test_a_talker_too_many_grows_a_circle_but_not_a_preset(qtbot, panel):
+    board = replace(JUMP, array=load_geometry("respeaker-usb"))
+    panel.show_snapshot(snapshot(board))
     with qtbot.captureExceptions() as raised:
         press(qtbot, panel, "Talker")
     assert "larger array" in str(raised[0][1])
-    assert panel.scene == JUMP
+    assert panel.scene == board
+    panel.show_snapshot(snapshot(JUMP))
+    press(qtbot, panel, "Talker")
+    assert (len(panel.scene.talkers), panel.scene.array) == (5, circle(5, 0.04))
 
 
 def test_a_voice_of_ones_own(qtbot, panel, tmp_path):

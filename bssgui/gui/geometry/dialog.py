@@ -8,7 +8,7 @@ from pathlib import Path
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QDialog, QPushButton, QWidget
 
-from bssgui.arrays import PRESETS, Geometry, circle, write_geometry
+from bssgui.arrays import PRESETS, Geometry, circle, line, write_geometry
 from bssgui.errors import InputError
 from bssgui.gui import theme
 from bssgui.gui.dialogs import ask_save
@@ -40,9 +40,9 @@ class GeometryDialog(QDialog):
         self.setWindowTitle("Microphone array")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._channels = channels
-        mics = min(max(len(array) if array else channels or 4, 2), MAX_MICS)
-        self.array = array or circle(mics, 0.04)
-        self.origins, self.drawing, self.table = Origins(mics), ArrayDrawing(), MicTable()
+        mics = min(max(channels or 4, 2), MAX_MICS)
+        self.array = array or (line(mics, 0.05) if start == "line" else circle(mics, 0.04))
+        self.origins, self.drawing, self.table = Origins(self.array), ArrayDrawing(), MicTable()
         self.title, self.message = label(role="heading", wrap=True), label(wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.message.setMinimumHeight(48)
@@ -65,6 +65,7 @@ class GeometryDialog(QDialog):
         known = [preset.geometry for preset in PRESETS.values()]
         self.origins.preset.setCurrentIndex(known.index(array) if array in known else -1)
         self.origins.setCurrentIndex(KINDS.index(start))
+        self.origins.setFocus()
 
     def open(self) -> None:
         super().open()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from itertools import combinations
 
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
@@ -50,9 +49,7 @@ class ArrayDrawing(Plot):
     def _reach(self) -> float:
         """Metres from the centre to the edge. It does not change as the array turns."""
         assert self._array
-        return 1.45 * max(
-            0.005, *(math.dist(point[:2], self._array.centre[:2]) for point in self._array.points)
-        )
+        return 1.62 * max(self._array.radius, 0.005)
 
     def draw_backdrop(self, painter: QPainter) -> None:
         if not self._array:
@@ -77,7 +74,7 @@ class ArrayDrawing(Plot):
         axes.write_upright(painter, area.left() - 40, centre.y(), "y (mm)")
 
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        radius = area.width() / 2 * 0.84
+        radius = area.width() / 2 * 0.88
         painter.setPen(QPen(QColor(look.faint), 1))
         painter.setBrush(theme.tint(look.accent, 0.07))
         painter.drawEllipse(centre, radius, radius)

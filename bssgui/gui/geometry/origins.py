@@ -24,8 +24,10 @@ class Origins(QTabWidget):
     made = pyqtSignal(object)  # a Geometry
     refused = pyqtSignal(str)
 
-    def __init__(self, mics: int) -> None:
+    def __init__(self, like: Geometry) -> None:
+        """The circle and the line start with as many microphones as `like`, and about as large."""
         super().__init__()
+        mics, radius, spacing = len(like), 1000 * like.radius, round(1000 * like.spacing)
         self.setAccessibleName("Kind of array")
         self.preset = choice("Preset", "An array that can be bought, with its channel map.", self.made.emit)
         self.preset.setPlaceholderText("Choose an array")
@@ -36,8 +38,12 @@ class Origins(QTabWidget):
             number_box(f"Microphones in the {shape}", "How many microphones there are.", (2, MAX_MICS), mics)
             for shape in ("circle", "line")
         )
-        self.radius = number_box("Radius", "From the centre to each microphone.", (2, 2000), 40, " mm", 1, 1)
-        self.spacing = number_box("Spacing", "From each microphone to the next.", (2, 2000), 50, " mm", 1, 1)
+        self.radius = number_box(
+            "Radius", "From the centre to each microphone.", (2, 2000), radius, " mm", 1, 1
+        )
+        self.spacing = number_box(
+            "Spacing", "From each microphone to the next.", (2, 2000), spacing, " mm", 1, 1
+        )
         self.unit = choice("Unit", "What the file's numbers are, if it does not say.", lambda _: self.make())
         self.unit.addItems(UNITS)
         self._path: Path | None = None

@@ -37,7 +37,11 @@ class SourceForm(QWidget):
             choice("Sound", "What it plays: a built-in sound, or a file.", self._choose_voice)
         )
         self.level = _box("Level", "How loud it is from its first place.", "level_db", 0, 1)
-        self.add_talker = button("Talker", "Add a talker.", lambda: self.changed.emit(editing.with_talker))
+        self.add_talker = button(
+            "Talker",
+            "Add a talker, and to a circle or line a microphone if it needs one.",
+            lambda: self.changed.emit(editing.with_talker),
+        )
         self.add_noise = button("Noise", "Add a noise.", lambda: self.changed.emit(editing.with_noise))
         self.remove = button("Remove", "Remove this talker or noise.", self._remove)
         self.still = button("Keep still", "Erase its path: it stays at its first place.", self._keep_still)
