@@ -58,15 +58,11 @@ class Driver(Engine):
         return self.notices.pop(0)
 
     def picture(self, start, end):
-        """(lanes, columns, rows) between two times, with None for what has not come."""
+        """(lanes, columns, rows) between two times, or None if some have not come."""
         numbers = range(round(start * COLUMN_RATE), round(end * COLUMN_RATE))
         found = [self.columns.get(number) for number in numbers]
-        return (
-            np.stack(found, 1)
-            if len({np.shape(column) for column in found} - {()}) == 1
-            and all(column is not None for column in found)
-            else None
-        )
+        shapes = set(map(np.shape, found))
+        return np.stack(found, 1) if len(shapes) == 1 and () not in shapes else None
 
 
 def ready(snapshot):

@@ -55,6 +55,7 @@ class Rig:
         self.start()
 
     def start(self):
+        folder = self.folder
         home = dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"), str(self.folder))
         no_bus = dict.fromkeys(
             ("DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS"), f"unix:path={self.folder}/bus"
@@ -67,7 +68,7 @@ class Rig:
                 *("-L", f"module-null-sink {self._sink('speaker', 2, self.speaker_rate)}"),
                 *(
                     "-L",
-                    f"module-native-protocol-unix socket={self.folder}/socket auth-cookie={self.folder}/cookie",
+                    f"module-native-protocol-unix socket={folder}/socket auth-cookie={folder}/cookie",
                 ),
             ],
             env=os.environ | self.environment | home | no_bus,
@@ -124,7 +125,8 @@ class Rig:
 
     def _sink(self, name, channels, rate):
         layout = ",".join(POSITIONS[:channels])
-        return f"sink_name={name} channels={channels} channel_map={layout} rate={rate} format=float32le norewinds=1"
+        form = f"channels={channels} channel_map={layout} rate={rate} format=float32le"
+        return f"sink_name={name} {form} norewinds=1"
 
     def _control(self, *words):
         return subprocess.run(

@@ -16,16 +16,17 @@ from bssgui.errors import InputError
 
 MOST_INPUTS = 64
 RATES = (8000, 192000)
-BLOCK_SECONDS = 0.005
-BUFFER_SECONDS = 0.25  # room in the device for when this process is held up; it adds no delay
+# Seconds of room in the device for when this process is held up. Sound comes in quarters of it.
+SAFE_BUFFER, SMALL_BUFFER = 0.1, 0.04
+SERVER_BUFFER = 0.02  # a sound server keeps seconds more on its side
 PATIENCE_SECONDS = 2.0  # without a sample, before the device counts as stopped
 
 
 class Capture:
     """Opening may hang with the sound server. Nothing else here waits for it."""
 
-    def __init__(self, microphone: Microphone, seconds: float) -> None:
-        """The ring keeps `seconds`."""
+    def __init__(self, microphone: Microphone, seconds: float, hurried: bool = False) -> None:
+        """The ring keeps `seconds`. If `hurried`, a short delay counts for more than a deep buffer."""
         if microphone.inputs is not None and not 1 <= microphone.inputs <= MOST_INPUTS:
             raise InputError(f"between 1 and {MOST_INPUTS} inputs can be opened, not {microphone.inputs}")
         if microphone.rate is not None and not RATES[0] <= microphone.rate <= RATES[1]:
@@ -38,12 +39,15 @@ class Capture:
         self._seconds = seconds
         self._unplugged = False
         self._closed = threading.Event()
-        self._open(microphone, microphone.inputs, microphone.rate)
-        if self.server:
-            own = microphone.inputs or self.server.channels, microphone.rate or self.server.rate
-            if own != (self.channels, self.rate):
-                close_stream(self._stream)
-                self._open(microphone, *own)
+        self._open(microphone, microphone.inputs, microphone.rate, SMALL_BUFFER if hurried else SAFE_BUFFER)
+        if server := self.server:
+            close_stream(self._stream)
+            self._open(
+                microphone,
+                microphone.inputs or server.channels,
+                microphone.rate or server.rate,
+                SERVER_BUFFER,
+            )
         self._seen = 0, time.monotonic(), 0.0  # the ring's end, when that was, and how long it has stood
         if self.server:
             threading.Thread(target=self._watch_server, args=(self.server,), daemon=True).start()
@@ -68,15 +72,15 @@ class Capture:
             self._closed.set()
             close_stream(self._stream)
 
-    def _open(self, microphone: Microphone, inputs: int | None, rate: int | None) -> None:
+    def _open(self, microphone: Microphone, inputs: int | None, rate: int | None, buffer: float) -> None:
         def make(sd: Any, index: int, device: Device) -> Any:
             self.name, self.rate = device.name, rate or device.rate
             self.channels = inputs or min(device.inputs, MOST_INPUTS)
             self.ring = Ring(round(self._seconds * self.rate), self.channels)
-            self._finished = threading.Event()
+            self._finished, self.dropouts = threading.Event(), 0
             return sd.InputStream(
-                *(self.rate, round(BLOCK_SECONDS * self.rate), index, self.channels),
-                latency=BUFFER_SECONDS,
+                *(self.rate, 0, index, self.channels),
+                latency=buffer,
                 callback=self._take,
                 finished_callback=self._finished.set,
             )

@@ -124,4 +124,4 @@ def _explain(error: Exception, device: Device) -> str:
         -9985: "is busy or unplugged: close the other programs that use it",
     }
     code = error.args[1] if len(error.args) > 1 else 0
-    return f"{device.name} {reasons.get(code, f'cannot be opened: {error.args[0]}')}"
+    return f"{device.name} {reasons.get(code, f'cannot be opened: is it plugged in? ({error.args[0]})')}"

@@ -14,7 +14,7 @@ from bssgui.audio.playhead import Playhead
 from bssgui.errors import InputError
 
 SAFE_LATENCY, LOW_LATENCY = 0.06, 0.02  # seconds held in the device
-BLOCKS = 5  # that the latency is divided into
+BLOCKS = 4  # that the latency is divided into
 LINGER_SECONDS = 1.5  # of not playing, before the device is let go
 PATIENCE_SECONDS = 1.0  # without a callback, before the device counts as stopped
 TICK_SECONDS = 0.02

@@ -60,6 +60,13 @@ class OpenMicrophone(Command):
 
 
 @dataclass(frozen=True)
+class JudgeChannels(Command):
+    """While only metering, report faults of these channels alone: the others are not microphones."""
+
+    mics: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Close(Command):
     """Finish any take, and let go of the input."""
 

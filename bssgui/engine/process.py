@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import os
 import sys
 import time
 from collections import deque
@@ -145,8 +147,13 @@ class Server:
         if old:
             old.close()
             self._notices.extend(old.notices)
+            del old
+            gc.unfreeze()
+            gc.collect()
 
     def _refresh(self) -> None:
+        if self._sent.get("task"):
+            gc.freeze()  # sweeping all that numba loads would stop the sound for a tenth of a second
         self._finish_opening()
         if self._listing and (self._listing.done or self._listing.age > DEVICE_PATIENCE):
             job, self._listing, self._state["devices"] = self._listing, None, ()
@@ -206,7 +213,8 @@ class Server:
         return bool(changes)
 
     def _finish(self) -> None:
-        self._guarded(self._use, None)
+        if self._source:
+            self._guarded(self._source.close)
         for job in self._saving:
             job.cancel()
             job.join(1.5)
@@ -220,6 +228,9 @@ def _same(one: object, other: object) -> bool:
 def main() -> None:
     sys.setswitchinterval(0.0005)  # how long an audio callback may have to wait for another thread
     parent = Parent()
+    if sys.stderr:  # ALSA prints each error that PortAudio then reports properly
+        sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
+        os.dup2(1, 2)
     try:
         Server(parent).run()
     finally:

@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-import logging
 from abc import ABC, abstractmethod
 from collections import deque
-from contextlib import suppress
 from dataclasses import replace
-from logging.handlers import RotatingFileHandler
 from typing import Any
 
 import numpy as np
-from platformdirs import user_log_path
 
 from bssgui.audio.speaker import Speaker
 from bssgui.engine.commands import Command
 from bssgui.engine.display import METER_SECONDS, Painter, measure
 from bssgui.engine.snapshot import Beams, Meters, Notice, Stream
 from bssgui.errors import InputError, explain
+from bssgui.log import log_exception, log_path
 
 MOST_NOTICES = 32
-LOG_BYTES = 1 << 20
 
 
 class Source(ABC):
@@ -85,10 +81,6 @@ def notice_of(error: Exception, reconnect: bool = False) -> Notice:
     """`error` in the user's words. One that nobody expected also goes to the log."""
     if isinstance(error, InputError | OSError):
         return Notice(explain(error), reconnect=reconnect)
-    log = user_log_path("bssgui", appauthor=False) / "engine.log"
-    with suppress(OSError):
-        log.parent.mkdir(parents=True, exist_ok=True)
-        handlers = [logging.StreamHandler(), RotatingFileHandler(log, "a", LOG_BYTES, 1, "utf-8", delay=True)]
-        logging.basicConfig(format="%(asctime)s %(message)s", handlers=handlers)  # type: ignore[arg-type]
-    logging.error("Unexpected exception", exc_info=error)
-    return Notice(f"Something went wrong ({type(error).__name__}: {error}). See {log}", reconnect=reconnect)
+    log_exception(error)
+    text = f"Something went wrong ({type(error).__name__}: {error}). The details are in {log_path()}"
+    return Notice(text, reconnect=reconnect)

@@ -29,7 +29,7 @@ def diagnose(block: np.ndarray, mics: tuple[int, ...]) -> list[str]:
         ]
     found = find_faults(block[:: max(1, len(block) // POINTS)], mics)
     faults = list(map(str, found))
-    if len(found) == len(mics) - 1:
+    if found and len(found) == len(mics) - 1:
         faults = [
             "Only one channel has a signal of its own. The array may be running its mono firmware, or the "
             "system may be enhancing its sound: separation needs the raw microphones"

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections import deque
 from dataclasses import replace
-from itertools import count as numbers
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +16,17 @@ from bssgui.audio.speaker import LOW_LATENCY, SAFE_LATENCY, Speaker
 from bssgui.engine import commands
 from bssgui.engine.cues import Cues
 from bssgui.engine.display import FULL_SCALE, METER_SECONDS, azimuths_of, join_lanes, measure, thin
-from bssgui.engine.folder import check_free, holds_run
+from bssgui.engine.folder import check_free
 from bssgui.engine.job import Job, Report
 from bssgui.engine.live import health
 from bssgui.engine.live.excerpt import save_excerpt
-from bssgui.engine.live.recorder import Recorder, clear_for_take
 from bssgui.engine.live.separation import PATIENCE, URGENT_PATIENCE, Separation, warm_up
+from bssgui.engine.live.takes import Takes
 from bssgui.engine.pipeline import PREPARING, Pipeline, check_aim, check_source, new_separator, rehearse
-from bssgui.engine.snapshot import KEEP_SECONDS, Beams, Notice, Stream, Take, Timeline
+from bssgui.engine.snapshot import KEEP_SECONDS, Beams, Notice, Stream, Timeline
 from bssgui.engine.sound import fit
 from bssgui.engine.source import Source, notice_of
-from bssgui.errors import InputError, explain
+from bssgui.errors import InputError
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 
@@ -39,13 +37,14 @@ HEALTH_SECONDS = 0.5
 CHART_STEP, CHART_SECONDS = 0.2, 60
 PICTURE_LAG = 0.02  # a spectrogram column needs sound from a little after its time
 MARGIN, LOW_MARGIN = 0.03, 0.004  # seconds to spare between the separation and the speaker
-FINISH_SECONDS = 3.0
 
 
 def open_microphone(command: commands.OpenMicrophone) -> LiveSource:
-    capture = Capture(command.microphone, RING_SECONDS if command.settings else 2 * health.SECONDS)
+    settings = command.settings
+    seconds = RING_SECONDS if settings else 2 * health.SECONDS
+    capture = Capture(command.microphone, seconds, hurried=bool(settings and settings.uses("low_latency")))
     try:
-        return LiveSource(capture, command.settings)
+        return LiveSource(capture, settings)
     except BaseException:
         capture.close()
         raise
@@ -58,13 +57,13 @@ class LiveSource(Source):
         super().__init__(Stream("live", capture.name, capture.channels, capture.rate, None, setup))
         self.muted = True
         self._stopped = False
+        self._mics = tuple(range(capture.channels))  # while there is no setup to say
         self._separation = Separation(capture, setup.outputs if setup else 1)
         self._follower = Follower(self.sound, capture.rate, lambda: self._separation.outputs.end)
         self.speaker = Speaker(self._follower)
         self._preparing: Job[tuple[Pipeline, int]] | None = None
         self._awaited: Setup | None = None  # handed to the separation, which has yet to take it up
-        self._wanted_take: commands.Record | None = None
-        self._recorders: list[Recorder] = []  # the last is recording; any before it are being finished
+        self._takes = Takes(capture)
         self._faults: tuple[str, ...] = ()
         self._judged = self._delay = 0.0
         self._view: object = None
@@ -78,11 +77,7 @@ class LiveSource(Source):
 
     @property
     def busy(self) -> bool:
-        return not self._stopped or bool(self._recorders)
-
-    @property
-    def _recording(self) -> bool:
-        return any(recorder.end > self._capture.ring.end for recorder in self._recorders)
+        return not self._stopped or bool(self._takes.current)
 
     def obey(self, command: commands.Command) -> None:
         separation, setup = self._separation, self.stream.setup
@@ -90,6 +85,8 @@ class LiveSource(Source):
             case commands.Configure(settings):
                 self._resolve(settings)
                 self._prepare(settings)
+            case commands.JudgeChannels(mics):
+                self._mics = tuple(mic for mic in mics if 0 <= mic < self.stream.channels) or self._mics
             case commands.Mark(source) if setup:
                 check_source(source, setup)
                 separation.ask(separation.act, "mark", source)
@@ -99,7 +96,7 @@ class LiveSource(Source):
             case commands.Record() if setup:
                 self._want_take(command)
             case commands.StopRecording():
-                self._wanted_take = None
+                self._takes.wanted = None
                 separation.ask(separation.end_take)
             case commands.Export():
                 raise InputError("A microphone has no file to export: record it, or keep the last 30 s.")
@@ -140,10 +137,9 @@ class LiveSource(Source):
         }
         if not self.stream.setup:
             return state
-        recorder = self._recorders[-1] if self._recorders else None
         state |= {
             "task": PREPARING if self._preparing or self._awaited else None,
-            "take": recorder and Take(recorder.folder, recorder.seconds),
+            "take": self._takes.current,
             "marks": separation.events,
             "timeline": self._timeline,
             "load": round(separation.load, 3),
@@ -184,10 +180,8 @@ class LiveSource(Source):
     def close(self) -> None:
         self._release()
         self._separation.close()
-        for recorder in self._recorders:
-            recorder.done.wait(FINISH_SECONDS)
-        self._tend_takes()
         self.speaker.close()
+        self.notices.extend(self._takes.ended(wait=True))
 
     def _resolve(self, settings: Settings) -> Setup:
         if not settings.causal:
@@ -217,13 +211,8 @@ class LiveSource(Source):
         self._preparing = Job(PREPARING, work)
 
     def _swap(self, pipeline: Pipeline, base: int) -> None:
-        recorder, wanted = None, self._wanted_take
-        if wanted and wanted.afresh:
-            recorder, self._wanted_take = self._new_recorder(Path(wanted.folder), wanted), None
-        elif self._recording:  # a take has one method, so start another
-            stem = self._take_folder
-            folders = (stem.with_name(f"{stem.name} part {number}") for number in numbers(2))
-            recorder = self._new_recorder(next(folder for folder in folders if not holds_run(folder)))
+        wanted = self._takes.wanted
+        recorder = self._takes.start_wanted() if wanted and wanted.afresh else self._takes.start_next_part()
         margin = LOW_MARGIN if pipeline.setup.settings.uses("low_latency") else MARGIN
         self._awaited = pipeline.setup
         self._separation.ask(
@@ -231,35 +220,16 @@ class LiveSource(Source):
         )
 
     def _want_take(self, command: commands.Record) -> None:
-        assert self.stream.setup
         if self._stopped:
             raise InputError("The microphone has stopped: reconnect it first.")
-        if self._wanted_take or self._recording:
-            raise InputError("A take is already being recorded.")
-        if command.seconds is not None and not 0 < command.seconds < math.inf:
-            raise InputError(f"a take must last more than 0 seconds, not {command.seconds:g}")
-        check_free(Path(command.folder), command.overwrite, take=True)
-        self._wanted_take, self._take_folder = command, Path(command.folder)
+        self._takes.want(command)
         if command.afresh:
             self._prepare(self._settings, warm=False)
 
-    def _new_recorder(self, folder: Path, command: commands.Record | None = None) -> Recorder:
-        clear_for_take(folder, bool(command and command.overwrite))
-        self._recorders.append(Recorder(self._capture, folder, command.seconds if command else None))
-        return self._recorders[-1]
-
     def _tend_takes(self) -> None:
-        if self._wanted_take and not self._preparing and not self._awaited and self._separation.setup:
-            wanted, self._wanted_take = self._wanted_take, None
-            self._separation.ask(self._separation.begin_take, self._new_recorder(Path(wanted.folder), wanted))
-        for recorder in [recorder for recorder in self._recorders if recorder.done.is_set()]:
-            self._recorders.remove(recorder)
-            saved = f"{recorder.seconds:.1f} s in {recorder.folder}"
-            if recorder.error:
-                text = f"Recording stopped ({explain(recorder.error)}). Kept the first {saved}"
-                self.notices.append(Notice(text, folder=recorder.folder))
-            else:
-                self.notices.append(Notice(f"Saved {saved}", "info", folder=recorder.folder))
+        self.notices.extend(self._takes.ended())
+        if self._takes.wanted and self._separation.setup and not self._preparing and not self._awaited:
+            self._separation.ask(self._separation.begin_take, self._takes.start_wanted())
 
     def _tend_monitor(self) -> None:
         setup, follower, rate = self._separation.setup, self._follower, self.stream.rate
@@ -281,7 +251,7 @@ class LiveSource(Source):
         capture, setup, rate = self._capture, self.stream.setup, self.stream.rate
         if capture.ring.end / rate >= self._judged + HEALTH_SECONDS:
             self._judged = capture.ring.end / rate
-            mics = setup.mics if setup else tuple(range(capture.channels))
+            mics = setup.mics if setup else self._mics
             self._faults = (*health.remixing(capture), *health.diagnose(health.excerpt(capture), mics))
         if (latest := self._separation.view) is not self._view:
             self._view = latest
@@ -304,7 +274,7 @@ class LiveSource(Source):
         self.notices.append(Notice(fault, reconnect=True))
 
     def _release(self) -> None:
-        self._stopped, self._wanted_take = True, None
+        self._stopped, self._takes.wanted = True, None
         if self._preparing:
             self._preparing.cancel()
             self._preparing = None

@@ -14,20 +14,13 @@ import numpy as np
 
 from bssgui.audio.capture import Capture
 from bssgui.audio.writer import WaveWriter
-from bssgui.engine.folder import INPUT, STATE, Run, check_free, run_files, source_path, write_run
+from bssgui.engine.folder import INPUT, STATE, Run, source_path, write_run
 from bssgui.engine.pipeline import Pipeline
 from bssgui.engine.state import save_state
 from bssgui.errors import InputError
 
 WRITE_SECONDS = 0.1
 RECORD_SECONDS = 0.5  # between updates of run.json, while it keeps changing
-
-
-def clear_for_take(folder: Path, overwrite: bool) -> None:
-    check_free(folder, overwrite, take=True)
-    folder.mkdir(parents=True, exist_ok=True)
-    for path in run_files(folder, take=True):
-        path.unlink()
 
 
 class Recorder:

@@ -84,7 +84,9 @@ class Separation:
             self.begin_take(recorder)
 
     def begin_take(self, recorder: Recorder) -> None:
-        assert self._pipeline
+        if not self._pipeline:
+            recorder.error = InputError("the separation is not running")
+            return recorder.done.set()
         recorder.begin(self._position, self._pipeline)
         self._recorder = recorder
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bssgui.engine.pipeline import Pipeline
 
-BUDGET = 192 << 20
+BUDGET = 128 << 20
 
 
 class Checkpoints:

@@ -17,13 +17,14 @@ from bssgui.audio.speaker import Speaker
 from bssgui.engine import commands
 from bssgui.engine.cues import Aiming, Cues
 from bssgui.engine.export import separate_to_folder
-from bssgui.engine.folder import SavedTake, check_free, find_take
+from bssgui.engine.folder import SavedTake, find_take
 from bssgui.engine.job import Job, Report
-from bssgui.engine.pipeline import PREPARING, Pipeline, check_aim, check_source, rehearse, start_pipeline
-from bssgui.engine.playback.track import BEHIND, URGENT, Chunk, Track
+from bssgui.engine.pipeline import check_aim, check_source
+from bssgui.engine.playback.track import BEHIND, Chunk, Track
+from bssgui.engine.playback.tracks import Tracks
 from bssgui.engine.snapshot import Beams, Notice, Stream, Task, Timeline
 from bssgui.engine.sound import fit, probe
-from bssgui.engine.source import Source, notice_of
+from bssgui.engine.source import Source
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings
@@ -48,36 +49,34 @@ def open_scene(command: commands.OpenScene) -> Playback:
 
 
 class Playback(Source):
-    """After a change of settings, the old track plays on until the new one has reached the playhead."""
-
     def __init__(
         self, sound: Recording | Renderer, settings: Settings, cues: Cues, take: SavedTake | None = None
     ) -> None:
-        self._sound, self._cues, self._take = sound, cues, take
+        self._sound = sound
         recorded = isinstance(sound, Recording)
         self._excerpt = probe(sound) if recorded else np.zeros((0, sound.channels), np.float32)
         setup, self._faults = fit(settings, self._excerpt, sound.rate)
         stream = Stream("file", sound.name, sound.channels, sound.rate, sound.seconds, setup)
         if isinstance(sound, Recording):
-            stream = replace(stream, paths=sound.paths, name=take.input.parent.name if take else sound.name)
+            stream = replace(
+                stream, paths=sound.paths, name=sound.paths[0].parent.name if take else sound.name
+            )
         else:
             stream = replace(stream, kind="scene", scene=sound.scene)
         super().__init__(stream)
-        self._track: Track | None = None
-        self._next: Track | None = None
-        self._preparing: Job[Pipeline] | None = None
+        self._tracks = Tracks(
+            sound, setup.settings, cues, take, len(stream.scene.talkers) if stream.scene else 0
+        )
+        self._track: Track | None = None  # the one that `stream` tells of
         self._drawn: dict[int, Chunk | None] = {}
         self._timeline: Timeline | None = None
         self._charted: tuple[float, object] = (0.0, None)  # when the timeline was last looked at, and its key
         self._playhead = Playhead(self.sound, sound.rate, sound.samples)
         self.speaker = Speaker(self._playhead)
-        self._prepare(setup.settings)
 
     @property
     def busy(self) -> bool:
-        return bool(
-            self._playhead.playing or self._preparing or self._next or (self._track and self._track.busy)
-        )
+        return bool(self._playhead.playing or self._tracks.task or (self._track and self._track.busy))
 
     @property
     def now(self) -> float:
@@ -85,41 +84,41 @@ class Playback(Source):
 
     def obey(self, command: commands.Command) -> None:
         assert self.stream.setup
+        tracks = self._tracks
         match command:
             case commands.Play(playing):
-                if playing and self._playhead.position >= self._sound.samples:
+                if playing and self._playhead.position >= self._playhead.samples:
                     self._playhead.seek(0)
                 self.speaker.play(playing)
             case commands.Seek(seconds):
                 self._playhead.seek(round(self._within(seconds) * self.stream.rate))
             case commands.Configure(settings):
-                self._prepare(fit(settings, self._excerpt, self.stream.rate)[0].settings)
+                tracks.prepare(fit(settings, self._excerpt, self.stream.rate)[0].settings)
             case commands.Cancel():
-                self._cancel()
+                tracks.cancel()
             case commands.Mark(source, seconds):
                 check_source(source, self.stream.setup)
-                self._recue(
-                    self._cues.with_mark(
-                        Event(self._within(self.now if seconds is None else seconds), source)
-                    )
-                )
+                tracks.change(tracks.cues.with_mark(Event(self._within(seconds), source)))
             case commands.MoveMark(mark, seconds):
-                self._recue(
-                    self._cues.without_mark(mark).with_mark(Event(self._within(seconds), mark.source))
+                tracks.change(
+                    tracks.cues.without_mark(mark).with_mark(Event(self._within(seconds), mark.source))
                 )
             case commands.RemoveMark(mark):
-                self._recue(self._cues.without_mark(mark))
+                tracks.change(tracks.cues.without_mark(mark))
             case commands.Aim(azimuth):
-                self._aim(azimuth)
+                check_aim(tracks.wanted, azimuth)
+                if tracks.wanted.causal:
+                    tracks.change(tracks.cues.with_aim(Aiming(self._within(None), azimuth)))
+                else:
+                    tracks.prepare(replace(tracks.wanted, direction=azimuth))
             case commands.EditScene(scene, since) if not isinstance(self._sound, Recording):
                 self._edit(self._sound.edited(scene), since)
             case commands.Record() | commands.KeepLast():
                 raise InputError("Only a microphone can be recorded. Export saves a file's sources.")
 
     def export(self, command: commands.Export) -> Job[Notice]:
-        folder, settings, sound = Path(command.folder), self._wanted, self._sound
-        cues, state = self._cues_for(settings), self._state_for(settings)
-        check_free(folder, command.overwrite, inputs=self.stream.paths)
+        folder, settings, sound = Path(command.folder), self._tracks.wanted, self._sound
+        cues, state = self._tracks.script(settings)
 
         def work(report: Report) -> Notice:
             with copy.copy(sound) as own:  # opened anew, so that another input may be opened meanwhile
@@ -131,29 +130,29 @@ class Playback(Source):
         return Job(Task("Separating", 0, cancellable=True), work)
 
     def refresh(self) -> None:
-        heard = self._playhead.heard()
-        if self._preparing and self._preparing.done:
-            self._start_track(self._preparing, round(heard))
-        for track in filter(None, (self._track, self._next)):
-            track.follow(heard)
-            if track.error:
-                self.notices.append(notice_of(track.error))
-                track.error = None
-                self._playhead.samples = track.count * track.size
-        ready = self._next and self._next.read(round(heard), (URGENT - 1) * self._next.size, slice(0))[1]
-        if self._next and (ready or not self._track):
-            self._switch_to(self._next)
+        try:
+            self._tracks.follow(self._playhead.heard())
+        finally:
+            track = self._tracks.current
+            self.failed = not track and not self._tracks.task
+            if track:
+                self._playhead.samples = min(self._sound.samples, track.count * track.size)
+            if track and track is not self._track:
+                self._track, self._charted = track, (0.0, None)
+                self._faults = fit(track.setup.settings, self._excerpt, self.stream.rate)[1]
+                self.stream = replace(self.stream, setup=track.setup)
+                self._painter.spoil()
 
     def describe(self) -> dict[str, Any]:
-        now, track, rate = self.now, self._track, self.stream.rate
-        state = {"playing": self._playhead.playing, "cues": self._cues, "task": self._task()}
+        now, track, cues, rate = self.now, self._track, self._tracks.cues, self.stream.rate
+        state = {"playing": self._playhead.playing, "cues": cues, "task": self._tracks.task}
         state |= {"faults": tuple(map(str, self._faults)), "dropouts": self.speaker.dropouts, "exact": False}
-        detected = [event for event in track.detected if event not in self._cues.dismissed] if track else []
+        detected = [event for event in track.detected if event not in cues.dismissed] if track else []
         assert self.stream.setup
-        marks = [mark for mark in self._cues.marks if mark.source < self.stream.setup.outputs]
+        marks = [mark for mark in cues.marks if mark.source < self.stream.setup.outputs]
         state["marks"] = tuple(sorted([*marks, *detected], key=lambda event: event.time))
         if track:
-            state["exact"] = track.is_exact(now * rate, now * rate)
+            state["exact"] = track.is_exact(now * rate)
             state |= {"load": round(track.load, 3), "delay": track.latency / rate}
             state["timeline"] = self._chart(track, now)
             self._spoil_changed(track, track.index(now * rate))
@@ -186,83 +185,16 @@ class Playback(Source):
 
     def close(self) -> None:
         self.speaker.close()
-        self._abandon()
-        if self._track:
-            self._track.close()
+        self._tracks.close()
+        self._track, self._drawn = None, {}
         self._sound.close()
 
-    def _within(self, seconds: float) -> float:
-        """On a sample of the sound."""
+    def _within(self, seconds: float | None) -> float:
+        """The time of the nearest sample. None is now."""
+        seconds = self.now if seconds is None else seconds
         if not math.isfinite(seconds):
             raise InputError(f"{seconds} is not a time")
         return min(max(round(seconds * self.stream.rate), 0), self._sound.samples) / self.stream.rate
-
-    def _cues_for(self, settings: Settings) -> Cues:
-        return (
-            self._cues if self._take and settings == self._take.settings else replace(self._cues, shedding=())
-        )
-
-    def _state_for(self, settings: Settings) -> Path | None:
-        return self._take.with_settings(settings).state if self._take else None
-
-    def _prepare(self, settings: Settings) -> None:
-        self._abandon()
-        self._wanted, sound, state = settings, self._sound, self._state_for(settings)
-
-        def work(report: Report) -> Pipeline:
-            rehearse(settings, sound.channels)
-            return start_pipeline(sound, settings, Cues(), report, state)
-
-        self._preparing = Job(PREPARING, work)
-
-    def _abandon(self) -> None:
-        if self._preparing:
-            self._preparing.cancel()
-        if self._next:
-            self._next.close()
-        self._preparing = self._next = None
-
-    def _cancel(self) -> None:
-        if self._track:
-            self._abandon()
-            self._wanted = self._track.setup.settings
-        elif not self._wanted.causal:  # there is nothing to go back to, so play it without learning first
-            self._prepare(
-                replace(self._wanted, prime=False, method=self._wanted.method.removesuffix("-batch"))
-            )
-
-    def _start_track(self, job: Job[Pipeline], heard: int) -> None:
-        self._preparing = None
-        try:
-            pipeline = job.result()
-        except Exception:
-            self.failed = not self._track
-            self._wanted = self._track.setup.settings if self._track else self._wanted
-            raise
-        talkers = len(self.stream.scene.talkers) if self.stream.scene else 0
-        self._next = Track(self._sound, pipeline, self._cues_for(self._wanted), heard, talkers)
-
-    def _switch_to(self, track: Track) -> None:
-        old, self._track, self._next = self._track, track, None
-        if old:
-            old.close()
-        self._faults = fit(track.setup.settings, self._excerpt, self.stream.rate)[1]
-        self._playhead.samples = min(self._sound.samples, track.count * track.size)
-        self.stream = replace(self.stream, setup=track.setup)
-        self._charted = 0.0, None
-        self._painter.spoil()
-
-    def _recue(self, cues: Cues, since: float = math.inf) -> None:
-        self._cues = cues
-        for track in filter(None, (self._track, self._next)):
-            track.change(self._sound, self._cues_for(track.setup.settings), since)
-
-    def _aim(self, azimuth: float | None) -> None:
-        check_aim(self._wanted, azimuth)
-        if self._wanted.causal:
-            self._recue(self._cues.with_aim(Aiming(self._within(self.now), azimuth)))
-        else:
-            self._prepare(replace(self._wanted, direction=azimuth))
 
     def _edit(self, renderer: Renderer, since: float) -> None:
         assert self.stream.scene
@@ -270,19 +202,7 @@ class Playback(Source):
         if len({(scene.rate, len(scene.array), scene.seconds, len(scene.talkers)) for scene in scenes}) > 1:
             raise InputError("a scene with another array, length or number of talkers must be opened anew")
         self._sound, self.stream = renderer, replace(self.stream, scene=renderer.scene)
-        self._recue(self._cues, math.floor(self._within(since) * renderer.rate))
-        if not self._wanted.causal:
-            self._prepare(self._wanted)
-
-    def _task(self) -> Task | None:
-        if self._preparing:
-            return self._preparing.task
-        if self._next:
-            return Task("Catching up", self._next.catching_up, cancellable=True)
-        if self._track and self._track.count and not self._track.chunks:
-            return PREPARING
-        done = self._track.catching_up if self._track else None
-        return None if done is None else Task("Catching up with the playhead", done)
+        self._tracks.change(self._tracks.cues, renderer, math.floor(self._within(since) * renderer.rate))
 
     def _chart(self, track: Track, now: float) -> Timeline | None:
         looked, key = self._charted

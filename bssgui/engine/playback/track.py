@@ -11,6 +11,7 @@ from __future__ import annotations
 import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -28,7 +29,7 @@ from bssgui.engine.sound import Sound
 from bssgui.separation.method import Event
 
 CHUNK_SECONDS = 0.2
-CHUNK_BUDGET = 192 << 20  # bytes
+CHUNK_BUDGET = 128 << 20  # bytes
 # In chunks:
 URGENT, AHEAD, SKETCH_LEAD_IN, CHECKPOINT_SPACING = 3, 10, 10, 10
 BEHIND = math.ceil(HISTORY_COLUMNS / COLUMN_RATE / CHUNK_SECONDS) + 1
@@ -74,16 +75,21 @@ class Track:
         self._checkpoints = Checkpoints(pipeline, CHECKPOINT_SPACING)
         self._cursors: dict[str, Pipeline] = {}
         self._sketch: Pipeline | None = None
-        self._closed = False
+        self._closed = self._resting = False
+        self._costs: deque[tuple[float, float]] = deque(maxlen=15)
         self._wake = threading.Condition()
         threading.Thread(target=self._work, daemon=True).start()
 
     def follow(self, sample: float) -> None:
         """The playhead is here."""
         with self._wake:
-            if self._playhead != sample // self.size:
-                self._playhead, self.busy = int(sample // self.size), True
+            if self._resting or self._playhead != sample // self.size:
+                self._playhead, self._resting, self.busy = int(sample // self.size), False, True
                 self._wake.notify()
+
+    def rest(self) -> None:
+        """Do no work until the next `follow`."""
+        self._resting = True
 
     def change(self, sound: Sound, cues: Cues, since: float = math.inf) -> None:
         """Go on with these. The sound is as it was before the sample `since`."""
@@ -100,11 +106,10 @@ class Track:
     def index(self, sample: float) -> int:
         return min(int(sample // self.size), self.count - 1)
 
-    def is_exact(self, start: float, end: float) -> bool:
-        """Whether these samples are what straight playing would give."""
+    def is_exact(self, sample: float) -> bool:
+        """Whether the chunk that holds `sample` is what straight playing would give."""
         with self._wake:
-            wanted = range(max(0, self.index(start)), self.index(end) + 1)
-            return self._change is None and all(index in self._exact for index in wanted)
+            return self._change is None and self.index(sample) in self._exact
 
     def read(self, start: int, count: int, lanes: slice = slice(None)) -> tuple[np.ndarray, bool]:
         """(count, lanes), with zeros for what is missing, and whether nothing is."""
@@ -125,7 +130,7 @@ class Track:
                 if self._change:
                     self._apply(*self._change)
                     self._change = None
-                step = self._plan()
+                step = None if self._resting else self._plan()
                 if step is None:
                     self.busy = time.monotonic() < self._changed_at + 2 * SURVEY_DELAY
                     self._wake.wait(SURVEY_DELAY / 2 if self.busy else None)
@@ -203,10 +208,10 @@ class Track:
         except Exception as error:
             self.count, self.error = min(self.count, index), error
             return False
-        if index:  # the first also loads the kernels
-            weight = 0.1 if self.cost else 1
-            self.cost += weight * (time.thread_time() - started - self.cost)
-            self.load += weight * ((pipeline.seconds - spent) / CHUNK_SECONDS - self.load)
+        self._costs.append((time.thread_time() - started, (pipeline.seconds - spent) / CHUNK_SECONDS))
+        if len(self._costs) > 1:  # leave out the slowest, in which a kernel may have been loaded
+            usual = sorted(self._costs)[:-1]
+            self.cost, self.load = (sum(column) / len(usual) for column in zip(*usual, strict=True))
         return True
 
     def _separate(self, pipeline: Pipeline, index: int, exact: bool) -> None:

@@ -1,0 +1,74 @@
+"""The takes of one microphone: the one that is asked for, the one that runs, and those being finished."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+from bssgui.audio.capture import Capture
+from bssgui.engine.commands import Record
+from bssgui.engine.folder import check_free, holds_run, run_files
+from bssgui.engine.live.recorder import Recorder
+from bssgui.engine.snapshot import Notice, Take
+from bssgui.errors import InputError, explain
+
+FINISH_SECONDS = 3.0
+
+
+class Takes:
+    def __init__(self, capture: Capture) -> None:
+        self.wanted: Record | None = None  # it starts once the method is ready
+        self._capture = capture
+        self._recorders: list[Recorder] = []
+
+    @property
+    def current(self) -> Take | None:
+        return Take(self._recorders[-1].folder, self._recorders[-1].seconds) if self._recorders else None
+
+    def want(self, command: Record) -> None:
+        if self.wanted or self._recording:
+            raise InputError("A take is already being recorded.")
+        if command.seconds is not None and not 0 < command.seconds < math.inf:
+            raise InputError(f"a take must last more than 0 seconds, not {command.seconds:g}")
+        check_free(Path(command.folder), command.overwrite, take=True)
+        self.wanted, self._folder = command, Path(command.folder)
+
+    def start_wanted(self) -> Recorder:
+        command, self.wanted = self.wanted, None
+        assert command
+        return self._start(self._folder, command.overwrite, command.seconds)
+
+    def start_next_part(self) -> Recorder | None:
+        """A take has one method, so after a change the recording goes on in another."""
+        if not self._recording:
+            return None
+        parts = (
+            self._folder.with_name(f"{self._folder.name} part {number}") for number in itertools.count(2)
+        )
+        return self._start(next(folder for folder in parts if not holds_run(folder)), False, None)
+
+    def ended(self, wait: bool = False) -> Iterator[Notice]:
+        """Tell of those that have been finished."""
+        for recorder in list(self._recorders):
+            if recorder.done.wait(FINISH_SECONDS * wait):
+                self._recorders.remove(recorder)
+                saved = f"{recorder.seconds:.1f} s in {recorder.folder}"
+                if recorder.error:
+                    text = f"Recording stopped ({explain(recorder.error)}). Kept the first {saved}"
+                    yield Notice(text, folder=recorder.folder)
+                else:
+                    yield Notice(f"Saved {saved}", "info", folder=recorder.folder)
+
+    @property
+    def _recording(self) -> bool:
+        return any(recorder.end > self._capture.ring.end for recorder in self._recorders)
+
+    def _start(self, folder: Path, overwrite: bool, seconds: float | None) -> Recorder:
+        check_free(folder, overwrite, take=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in run_files(folder, take=True):
+            path.unlink()
+        self._recorders.append(Recorder(self._capture, folder, seconds))
+        return self._recorders[-1]

@@ -1,0 +1,1 @@
+"""Choose a microphone array, and see that it works."""

@@ -1,0 +1,126 @@
+import numpy as np
+import pytest
+
+from bssgui.audio.choice import Device
+from bssgui.audio.devices import match_device
+from bssgui.audio.playhead import CEILING, Follower, Playhead
+from bssgui.errors import InputError
+
+RATE = 16000
+
+
+def tone(frequency, level=0.5, rate=RATE):
+    return lambda start, count: (
+        level * np.cos(2 * np.pi * frequency / rate * np.arange(start, start + count))
+    ).astype("f4")
+
+
+def playing(read, **attributes):
+    playhead = Playhead(read, RATE)
+    vars(playhead).update(playing=True, **attributes)
+    return playhead
+
+
+def render(playhead, blocks, rate=RATE):
+    return np.concatenate([playhead.render(200, rate) for _ in range(blocks)])
+
+
+def test_steady_sound_is_played_unchanged():
+    np.testing.assert_array_equal(render(playing(tone(440)), 10), tone(440)(0, 2000))
+
+
+@pytest.mark.parametrize("rate", [11025, 44100, 48000])
+def test_another_device_rate_keeps_pitch_and_level(rate):
+    error = render(playing(tone(1000)), 20, rate) - tone(1000, rate=rate)(0, 4000)
+    assert np.abs(error).max() < 0.001
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda playhead: setattr(playhead, "read", tone(100, -0.5)),
+        lambda playhead: setattr(playhead, "read", lambda start, count: None),
+        lambda playhead: setattr(playhead, "playing", False),
+        lambda playhead: setattr(playhead, "gain", 0),
+        lambda playhead: playhead.seek(80),
+    ],
+    ids=["another source", "running dry", "pause", "mute", "seek"],
+)
+def test_no_change_clicks(change):
+    playhead = playing(tone(100))
+    before = render(playhead, 4)  # ends on a crest
+    change(playhead)
+    sound = np.r_[before, render(playhead, 4)]
+    assert np.abs(sound[1000:] - tone(100)(1000, 600)).max() > 0.4
+    assert np.abs(np.diff(sound)).max() < 0.05
+
+
+def test_the_limiter_holds_a_sudden_howl_and_then_lets_go():
+    playhead = playing(lambda start, count: tone(300, 0.001)(start, count), gain=100)
+    render(playhead, 5)
+    playhead.read = tone(300, 0.9)
+    assert 0.9 < np.abs(render(playhead, 5)).max() <= CEILING + 1e-6
+    playhead.read = tone(300, 0.001)
+    assert np.abs(render(playhead, 120)[-500:]).max() == pytest.approx(0.1, rel=0.01)
+
+
+def test_a_corrupt_sample_never_reaches_the_speaker():
+    assert not render(playing(lambda start, count: np.full(count, np.nan, "f4")), 2).any()
+
+
+@pytest.mark.parametrize("looping", [False, True])
+def test_the_end_stops_or_loops(looping):
+    playhead = playing(tone(100), samples=1000, looping=looping)
+    render(playhead, 7)
+    assert (playhead.playing, playhead.position) == ((True, 400) if looping else (False, 1000))
+
+
+@pytest.mark.parametrize("drift", [-1e-3, 0, 1e-3])
+def test_the_delay_does_not_creep_when_the_two_clocks_differ(drift):
+    """1000 ppm is ten times a poor crystal: 120 ms in these two minutes."""
+    random, end, delays = np.random.default_rng(0), 0, []
+    follower = Follower(tone(200), RATE, lambda: end)
+    follower.playing = True
+    follower.restart(0.01)
+    for block in range(6000):
+        made = RATE + block * 320 * (1 + drift)
+        end = int(made - random.uniform(0, 160))
+        sound = follower.render(320, RATE)
+        delays.append((made - follower.position) / RATE)
+        assert block < 50 or np.abs(np.diff(sound)).max() < 0.045
+    assert follower.dropouts == 0
+    assert np.ptp(delays[1000:]) < 0.004
+    assert max(delays[1000:]) < 0.04
+
+
+def test_after_a_stall_the_dropout_is_counted_and_the_delay_comes_back():
+    end = 0
+    follower = Follower(tone(200), RATE, lambda: end)
+    follower.playing = True
+    for block in range(1000):
+        end = end if 200 <= block < 225 else RATE + block * 320
+        follower.render(320, RATE)
+    assert follower.dropouts == 1
+    assert end - follower.position < 0.025 * RATE
+
+
+DEVICES = [
+    Device("UMA-8 (raw)", "MME", 2, 0, 44100),
+    Device("UMA-8 (raw)", "Windows WASAPI", 8, 0, 48000),
+    Device("mic", "MME", 1, 0, 44100),
+    Device("mic array", "MME", 4, 0, 44100),
+    Device("Speakers", "MME", 0, 2, 44100),
+]
+
+
+@pytest.mark.parametrize(("name", "host", "index"), [("uma", None, 1), ("uma", "mme", 0), ("MIC", None, 2)])
+def test_a_device_is_found_by_any_clear_part_of_its_name(name, host, index):
+    assert match_device(DEVICES, name, host, "input") == DEVICES[index]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("mi", "several"), ("Speakers", "unplugged, or busy.*mic array")]
+)
+def test_an_unclear_name_is_refused_with_the_choices(name, words):
+    with pytest.raises(InputError, match=words):
+        match_device(DEVICES, name, None, "input")

@@ -1,0 +1,114 @@
+import json
+
+import numpy as np
+import pytest
+import soundfile as sf
+from driving import outputs_in, talkers
+
+from bssgui.audio.recording import Recording
+from bssgui.cli.main import main
+from bssgui.engine.cues import Cues
+from bssgui.engine.export import separate_to_folder
+from bssgui.separation.settings import Settings
+
+SOUND = talkers(3)
+
+
+@pytest.fixture
+def separate(tmp_path, capsys):
+    """Runs the command on `sound`, into tmp_path / "out". Gives its status and standard error."""
+
+    def separate(*options, sound=SOUND, file=None):
+        sf.write(tmp_path / "in.wav", sound, 16000, "FLOAT")
+        words = ["separate", file or tmp_path / "in.wav", "-o", tmp_path / "out", *options]
+        return main(list(map(str, words))), capsys.readouterr().err
+
+    return separate
+
+
+def test_the_folder_holds_aligned_float_sources_and_what_was_done(separate, tmp_path):
+    assert separate("--published", "--moved", "2:3", "--array", "circle:3:5cm") == (0, "")
+    out = tmp_path / "out"
+    assert sorted(path.name for path in out.iterdir()) == ["run.json", *(f"source{n}.wav" for n in (1, 2, 3))]
+    assert sf.info(out / "source1.wav").subtype == "FLOAT"
+    np.testing.assert_allclose(outputs_in(out).sum(1), SOUND[:, 0], atol=1e-4)
+    record = json.loads((out / "run.json").read_text())
+    assert record["events"] == [{"time": 2.0, "source": 3, "by": "user"}]
+    assert (record["version"], record["dropouts"], len(record["azimuths"])) == (1, 0, 3)
+    assert record["settings"]["published"]
+
+
+def test_faulty_channels_are_named_and_not_counted_as_talkers(separate, tmp_path):
+    faulty = np.c_[SOUND[:, :2], 0 * SOUND[:, 0], SOUND[:, 1]]
+    status, said = separate(sound=np.pad(faulty, ((80000, 0), (0, 0))))
+    assert status == 0
+    assert "Channel 3 is dead" in said and "Channel 4 is a copy of channel 2" in said
+    assert outputs_in(tmp_path / "out").shape[1] == 2
+
+
+def test_an_earlier_result_goes_only_when_asked_and_then_wholly(separate, tmp_path):
+    separate()
+    status, said = separate("--sources", 2)
+    assert status == 1 and "already holds" in said
+    assert outputs_in(tmp_path / "out").shape[1] == 3
+    (tmp_path / "out" / "notes.txt").write_text("mine")
+    assert separate("--sources", 2, "--overwrite")[0] == 0
+    assert outputs_in(tmp_path / "out").shape[1] == 2
+    assert (tmp_path / "out" / "notes.txt").exists()
+
+
+def test_an_input_is_never_overwritten(separate, tmp_path):
+    (tmp_path / "out").mkdir()
+    sf.write(tmp_path / "out" / "source1.wav", SOUND, 16000)
+    status, said = separate("--overwrite", file=tmp_path / "out" / "source1.wav")
+    assert status == 1 and "is an input" in said
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (("--moved", "1:4"), "source 4 cannot have moved"),
+        (("--moved", "9:1"), "lasts 3.0 s"),
+        (("--sources", 4), "4 sources"),
+        (("--array", "circle:4:5cm"), "4 microphones"),
+    ],
+)
+def test_bad_options_get_one_message_and_leave_nothing(separate, tmp_path, options, words):
+    status, said = separate(*options)
+    assert (status, said.count("\n")) == (1, 1) and words in said
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_run_that_is_interrupted_leaves_the_earlier_result(separate, tmp_path):
+    separate()
+    before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+
+    def interrupt(task):
+        if task.done:
+            raise KeyboardInterrupt
+
+    with Recording(tmp_path / "in.wav") as sound, pytest.raises(KeyboardInterrupt):
+        separate_to_folder(sound, Settings("ip"), Cues(), tmp_path / "out", interrupt, overwrite=True)
+    assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (None, "holds no take"),
+        ("", "not a take's run.json"),
+        ('{"version": 99}', "newer"),
+        ('{"version": 1, "settings": {}}', "no recorded input"),
+        ('{"version": 1, "take": true, "settings": {"fft": "big"}}', "fft"),
+        ('{"version": 1, "take": true, "settings": {}, "events": [{"time": 1, "source": 0}]}', "source"),
+        ('{"version": 1, "take": true, "settings": {}, "aims": [{"time": 1e300, "azimuth": 0}]}', "range"),
+        ('{"version": 1, "take": true, "settings": {}, "state": true}', "state.npz is missing"),
+    ],
+)
+def test_a_damaged_take_gets_a_message(separate, tmp_path, text, words):
+    (take := tmp_path / "take").mkdir()
+    sf.write(take / "input.wav", SOUND, 16000)
+    if text is not None:
+        (take / "run.json").write_text(text)
+    status, said = separate(file=take)
+    assert status == 1 and words in said

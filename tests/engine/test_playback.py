@@ -1,0 +1,178 @@
+"""Files and scenes, through a real engine process with no sound device."""
+
+import os
+import signal
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile as sf
+from driving import Driver, eventually, outputs_in, ready, talkers
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rig import deaf_environment
+
+from bssgui.audio.recording import Recording
+from bssgui.engine import commands as do
+from bssgui.engine.cues import Cues
+from bssgui.engine.pipeline import start_pipeline
+from bssgui.engine.playback import checkpoints, track
+from bssgui.engine.snapshot import COLUMN_RATE
+from bssgui.engine.spectrogram import columns
+from bssgui.scenes import editing, load_scene
+from bssgui.scenes.renderer import Renderer
+from bssgui.separation.method import Event
+from bssgui.separation.settings import Settings
+
+SMALL = Settings(fft=1024)
+
+
+@pytest.fixture(scope="module")
+def sound(tmp_path_factory):
+    path = tmp_path_factory.mktemp("sound") / "talk.wav"
+    sf.write(path, talkers(30.03), 16000, "FLOAT")
+    with Recording(path) as recording:
+        yield recording
+
+
+@pytest.fixture(scope="module")
+def shared_engine(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in deaf_environment(tmp_path_factory.mktemp("deaf")).items():
+            patch.setenv(name, value)
+        with Driver() as driver:
+            yield driver
+
+
+@pytest.fixture
+def engine(shared_engine, sound):
+    shared_engine.do(do.Loop(False), do.OpenFiles(sound.paths, SMALL), until=ready)
+    yield shared_engine
+    assert shared_engine.notices == []
+
+
+def straight(sound, settings, cues):
+    """(samples, lanes) as playing from the start gives them."""
+    outputs = start_pipeline(sound, settings, cues, id).pull(sound, sound.samples)
+    return np.column_stack([sound.read(0, sound.samples)[:, 0], outputs])
+
+
+def await_picture(engine, lanes, start, end):
+    centres = np.rint(np.arange(start * COLUMN_RATE, end * COLUMN_RATE) / COLUMN_RATE * 16000)
+    wanted = columns(lambda first, count: lanes[first : first + count], 16000, centres).astype(int)
+
+    def shown(snapshot):
+        picture = engine.picture(start, end)
+        return np.shape(picture) == wanted.shape and np.abs(picture - wanted).max() <= 1
+
+    engine.do(until=shown, timeout=60)
+
+
+def test_the_picture_follows_seeks_marks_and_methods(engine, sound):
+    engine.do(do.Seek(25))
+    await_picture(engine, straight(sound, SMALL, Cues()), 14, 25)
+    assert Event(18, 1) in engine.do(do.Mark(1, 18)).marks
+    await_picture(engine, straight(sound, SMALL, Cues((Event(18, 1),))), 14, 25)
+    engine.do(do.MoveMark(Event(18, 1), 5), do.Seek(13))
+    await_picture(engine, straight(sound, SMALL, Cues((Event(5, 1),))), 2, 13)
+    other = replace(SMALL, method="ip", sources=2)
+    engine.do(do.Listen(2), do.Configure(other), until=ready)
+    await_picture(engine, straight(sound, other, Cues((Event(5, 1),))), 2, 13)
+    assert engine.snapshot.listening is None
+    engine.do(do.RemoveMark(Event(5, 1)), do.Configure(SMALL), until=ready)
+    await_picture(engine, straight(sound, SMALL, Cues()), 2, 13)
+
+
+def test_with_no_device_it_plays_silently_says_so_and_stops_or_loops_at_the_end(engine, sound):
+    end = engine.do(do.Seek(29.8), do.Play(), until=lambda snapshot: not snapshot.playing)
+    assert end.position == pytest.approx(sound.seconds, abs=0.05) and "No sound" in end.silent
+    assert engine.do(do.Loop(True), do.Seek(29.8), do.Play(), until=lambda s: 0 < s.position < 29).playing
+
+
+def test_a_paused_engine_falls_silent(engine):
+    deadline = time.monotonic() + 60
+    while engine.poll(0.6):
+        assert time.monotonic() < deadline
+
+
+def test_export_writes_what_was_played(engine, sound, tmp_path):
+    assert engine.notice(do.Mark(0, 7), do.Export(tmp_path / "out")).folder == tmp_path / "out"
+    np.testing.assert_array_equal(
+        outputs_in(tmp_path / "out"), straight(sound, SMALL, Cues((Event(7, 0),)))[:, 1:]
+    )
+    assert "already holds" in engine.notice(do.Export(tmp_path / "out")).text
+
+
+def test_what_cannot_be_done_is_explained_and_changes_nothing(engine, tmp_path):
+    before = engine.snapshot.stream
+    refusals = {
+        "does not exist": do.OpenFiles((tmp_path / "absent.wav",), SMALL),
+        "5 sources": do.Configure(Settings(sources=5)),
+        "source 4": do.Mark(3),
+        "cannot be aimed": do.Aim(30),
+        "not a time": do.Seek(float("nan")),
+        "Only a microphone": do.Record(tmp_path),
+        "no input device": do.OpenMicrophone(do.Microphone("array"), SMALL),
+    }
+    for words, command in refusals.items():
+        assert words in engine.notice(command).text
+    assert engine.snapshot.stream is before
+
+
+def test_cancelled_learning_goes_back_to_the_old_settings(engine):
+    snapshot = engine.do(do.Configure(replace(SMALL, prime=True)), do.Cancel(), until=ready)
+    assert snapshot.stream.setup.settings == SMALL
+    assert engine.do(do.Configure(replace(SMALL, prime=True)), until=ready).stream.setup.settings.prime
+
+
+def test_a_scene_is_scored_and_a_drag_is_heard(engine):
+    scene = replace(load_scene("jump"), seconds=16)
+    chosen = scene.settings()
+    engine.do(do.OpenScene(scene, chosen), do.Seek(15), until=ready)
+    timeline = engine.do(until=lambda s: s.timeline and np.isfinite(s.timeline.scores[70]).any()).timeline
+    assert sorted(timeline.talkers) == [0, 1, 2, 3]
+    assert np.nanmean(timeline.scores[timeline.times > 12]) > 3
+    x, y = scene.talkers[0].place(0)
+    dragged = editing.dragged(scene, 0, 13, x + 0.3, y + 0.3)
+    assert engine.do(do.EditScene(dragged, 13)).stream.scene == dragged
+    await_picture(engine, straight(Renderer(dragged), chosen, Cues()), 13, 15)
+
+
+def test_a_killed_engine_is_reported_and_comes_back_where_it_was(engine):
+    engine.do(do.Seek(9), do.Mark(1, 4), until=ready)
+    os.kill(engine.pid, signal.SIGTERM)
+    assert engine.notice().reconnect
+    engine.reconnect()
+    snapshot = engine.do(until=ready)
+    assert snapshot.position == 9 and Event(4, 1) in snapshot.marks
+
+
+MOMENTS = st.floats(0, 30)
+
+
+@settings(max_examples=6)
+@given(st.lists(st.tuples(MOMENTS, st.lists(st.tuples(MOMENTS, st.integers(0, 2)), max_size=2)), max_size=4))
+def test_in_little_memory_any_history_ends_in_what_straight_playing_gives(sound, steps):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(track, "CHUNK_BUDGET", 1)
+        patch.setattr(track, "LONGEST_WAIT", 0.01)  # so that sketches are played too
+        patch.setattr(checkpoints, "BUDGET", 1 << 20)
+        played = track.Track(sound, start_pipeline(sound, SMALL, Cues(), id), Cues(), 0)
+        for moment, marks in steps:
+            cues, sample = Cues(tuple(Event(*mark) for mark in marks)), round(moment * 16000)
+            played.change(sound, cues)
+            played.follow(sample)
+            eventually(lambda sample=sample: played.is_exact(sample))
+            start = played.index(sample) * played.size
+            wanted = straight(sound, SMALL, cues)[start : start + played.size]
+            np.testing.assert_array_equal(played.read(start, len(wanted))[0], wanted)
+            assert len(played.chunks) < 100
+        played.close()
+
+
+def test_a_file_that_is_cut_short_plays_up_to_the_cut(engine, tmp_path):
+    sf.write(path := tmp_path / "cut.flac", talkers(40), 16000)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    assert "cut short" in engine.notice(do.OpenFiles((path,), SMALL)).text
+    assert engine.do(do.Seek(20), until=ready).position == 20
