@@ -35,7 +35,7 @@ LIMITS: dict[str, tuple[float, float, str]] = {
     "seed": (0, 2**32 - 1, ""),
 }
 STEP_SECONDS = 0.032  # how often a moving source's place is looked up
-GLIDE_SECONDS = 3 * STEP_SECONDS  # in which a dragged source reaches the pointer
+GLIDE_SECONDS = 2 * STEP_SECONDS  # in which a dragged source reaches the pointer
 JUMP_SECONDS = 0.25  # a move that takes no longer is a jump
 PAUSE_SECONDS = 1.0  # a stop that takes no longer does not end a move
 

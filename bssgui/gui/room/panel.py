@@ -21,6 +21,7 @@ from bssgui.scenes.files import SUFFIX
 from bssgui.scenes.scene import GLIDE_SECONDS, STEP_SECONDS
 
 LEAD_SECONDS = 0.1  # a drag starts this far past the playhead, in sound that is not yet on its way out
+PATIENCE_SECONDS = 0.3  # with an engine that is still working out the last drag
 SETTLE_SECONDS = 0.25  # a run of changes, as from a held spin button, reopens the scene once
 
 
@@ -40,7 +41,8 @@ class RoomPanel(QWidget):
         self._targets: dict[int, tuple[float, float]] = {}  # drags that are not yet in the scene
         self._pending = self._timer(SETTLE_SECONDS, lambda: self.scene_edited.emit(self.scene))
         self._gliding = self._timer(GLIDE_SECONDS, self._glide)
-        self._unpin = self._timer(LEAD_SECONDS + 2 * GLIDE_SECONDS + 2 * STEP_SECONDS, self._let_go)
+        self._awaited = self._timer(PATIENCE_SECONDS, self._glide)  # runs until the engine has the last glide
+        self._unpin = self._timer(LEAD_SECONDS + GLIDE_SECONDS + 3 * STEP_SECONDS, self._let_go)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._invitation())
         self._pages.addWidget(self._workbench())
@@ -59,6 +61,9 @@ class RoomPanel(QWidget):
             self._pending.stop()
         if scene is not self.scene and (scene is None or (settled and not self._pending.isActive())):
             self._show_scene(scene)
+        if settled and snapshot.exact:
+            self._awaited.stop()
+            self._glide()
         if self.isVisible():
             self._show_moment()
 
@@ -159,28 +164,28 @@ class RoomPanel(QWidget):
     def _drag(self, index: int, x: float, y: float) -> None:
         assert self.scene
         self.view.pinned[index] = self._targets[index] = editing.reachable(self.scene, x, y)
-        self._unpin.start()
-        if not self._gliding.isActive():
-            self._glide()
+        self._glide()
         self._show_moment()
 
     def _glide(self) -> None:
-        """Send the sources to where they were last dragged. One glide ends before the next starts."""
-        scene, targets, self._targets = self.scene, self._targets, {}
-        if not scene or not targets:
+        """Send sources to where they were dragged: a glide at a time, as fast as the engine keeps up."""
+        scene = self.scene
+        if not scene or not self._targets or self._gliding.isActive() or self._awaited.isActive():
             return
+        targets, self._targets = self._targets, {}
         # When paused, the glide ends at the playhead, so that the source is seen where it was put.
         lead = LEAD_SECONDS if self._snapshot.playing else -GLIDE_SECONDS - STEP_SECONDS
         since = max(0.0, self._snapshot.position + lead)
         for index, place in targets.items():
             scene = editing.dragged(scene, index, since, *place)
         self._show_scene(scene)
-        self._gliding.start()
+        for timer in (self._gliding, self._awaited, self._unpin):
+            timer.start()
         if not self._pending.isActive():
             self.scene_dragged.emit(scene, since)
 
     def _let_go(self) -> None:
-        self.view.pinned.clear()
+        self.view.pinned = dict(self._targets)
         self._show_moment()
 
     def _change(self, change: Change) -> None:
