@@ -2,6 +2,7 @@ import json
 import shutil
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -115,3 +116,9 @@ def test_edits_keep_everyone_in_the_room(room, x, y):
 
 def test_nobody_can_be_dragged_onto_the_array():
     assert editing.reachable(JUMP, *JUMP.array_at[:2]) == (2.99, 2.7)
+
+
+def test_the_manuals_example_is_a_scene():
+    manual = (Path(__file__).parents[2] / "docs" / "scenes.md").read_text("utf-8")
+    scene = scene_from_json(json.loads(manual.split("```json")[1].split("```")[0]), ".")
+    assert [move.kind for move in scene.moves()] == ["walk", "jump"]

@@ -120,7 +120,7 @@ class GeometryDialog(QDialog):
         self.drawing.show_array(array, self.table.currentRow())
         self.use.setEnabled(True)
         preset = next((preset for preset in PRESETS.values() if preset.geometry == array), None)
-        warnings = [self._mismatch(), f"Unconfirmed: {preset.doubt}" if preset and preset.doubt else ""]
+        warnings = [self._mismatch(), f"Unconfirmed. {preset.doubt}" if preset and preset.doubt else ""]
         facts = (
             f"{len(array)} microphones, {100 * array.aperture:.3g} cm across. {preset.note if preset else ''}"
         )

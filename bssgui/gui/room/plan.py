@@ -104,7 +104,8 @@ class FloorPlan(Plot):
         painter.setClipping(False)
         self._draw_array(painter, centre)
         for index in indices:
-            self._draw_source(painter, index, centre)
+            self._draw_source(painter, index)
+        self._draw_labels(painter, centre)
 
     def _floor(self) -> tuple[QRectF, float]:
         """Its rectangle, and pixels per metre."""
@@ -164,41 +165,64 @@ class FloorPlan(Plot):
         for offset in offsets:
             painter.drawEllipse(centre + offset * scale, 1.7, 1.7)
 
-    def _draw_source(self, painter: QPainter, index: int, centre: QPointF) -> None:
+    def _draw_source(self, painter: QPainter, index: int) -> None:
         assert self.scene
-        look, point, output = theme.current(), self.to_pixels(*self.place(index)), self.output_of(index)
-        text, colour = self.scene.names[index], self._colour(index)
-        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, 90)
+        point, output = self.to_pixels(*self.place(index)), self.output_of(index)
         if output is not None:
-            reading = self.readings[output]
+            halo = BADGE + 10 * self.readings[output].loudness
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(self._colour(index, 0.22))
-            painter.drawEllipse(point, BADGE + 10 * reading.loudness, BADGE + 10 * reading.loudness)
-            if reading.score is not None:
-                text += f"  {axes.number(round(reading.score))} dB"
+            painter.drawEllipse(point, halo, halo)
         if index in (self.selected, self.hovered) and not self.on_paper:
-            painter.setPen(QPen(theme.tint(look.text, 0.9 if index == self.selected else 0.4), 1.5))
+            painter.setPen(
+                QPen(theme.tint(theme.current().text, 0.9 if index == self.selected else 0.4), 1.5)
+            )
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(point, BADGE + 3.5, BADGE + 3.5)
         if index < len(self.scene.talkers):
-            axes.draw_badge(painter, point, "" if output is None else str(output + 1), colour, BADGE)
+            axes.draw_badge(
+                painter, point, "" if output is None else str(output + 1), self._colour(index), BADGE
+            )
         else:
             _draw_noise(painter, point)
-        self._draw_label(
-            painter, text, point, centre, look.text if index < len(self.scene.talkers) else look.muted
-        )
 
-    def _draw_label(self, painter: QPainter, text: str, point: QPointF, centre: QPointF, colour: str) -> None:
-        """On the side away from the array, and within the picture."""
-        width, away = painter.fontMetrics().horizontalAdvance(text) + 10, point - centre
-        side = 1 if away.y() > 0 else -1
-        side *= 1 if 0 < point.y() + 34 * side < self._floor()[0].bottom() else -1
-        left = point.x() - width / 2 + 0.3 * width * math.cos(math.atan2(away.y(), away.x()))
-        box = QRectF(min(max(left, 2), self.width() - width - 2), point.y() + side * 26 - 8, width, 16)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.tint(theme.current().panel, 0.8))
-        painter.drawRoundedRect(box, 5, 5)
-        axes.write(painter, box.center().x(), box.center().y(), text, colour=colour)
+    def _draw_labels(self, painter: QPainter, centre: QPointF) -> None:
+        """In a crowd, a name that finds no room is left out until its source is pointed at."""
+        assert self.scene
+        look, names = theme.current(), self.scene.names
+        points = [self.to_pixels(*self.place(index)) for index in range(len(names))]
+        taken = [QRectF(at.x() - BADGE, at.y() - BADGE, 2 * BADGE, 2 * BADGE) for at in (*points, centre)]
+        for index in sorted(range(len(names)), key=lambda one: (one != self.hovered, one != self.selected)):
+            text = painter.fontMetrics().elidedText(names[index], Qt.TextElideMode.ElideRight, 90)
+            output = self.output_of(index)
+            if output is not None and (score := self.readings[output].score) is not None:
+                text += f"  {axes.number(round(score))} dB"
+            boxes = self._label_boxes(
+                points[index], centre, painter.fontMetrics().horizontalAdvance(text) + 8
+            )
+            free = [box for box in boxes if not any(map(box.intersects, taken))]
+            if free or index in (self.hovered, self.selected):
+                taken.append(box := (free or boxes)[0])
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(theme.tint(look.panel, 0.8))
+                painter.drawRoundedRect(box, 5, 5)
+                colour = look.text if index < len(self.scene.talkers) else look.muted
+                axes.write(painter, box.center().x(), box.center().y(), text, colour=colour)
+
+    def _label_boxes(self, point: QPointF, centre: QPointF, width: float) -> list[QRectF]:
+        """Places for a label within the picture, the one away from the array first."""
+        turn = math.atan2(point.y() - centre.y(), point.x() - centre.x())
+        below, across = math.copysign(26, turn), math.copysign(width / 2 + 17, math.cos(turn))
+        lean = 0.3 * width * math.cos(turn)
+        boxes = [
+            QRectF(
+                min(max(point.x() + x - width / 2, 2), self.width() - width - 2), point.y() + y - 8, width, 16
+            )
+            for x, y in ((lean, below), (across, 0), (lean, -below))
+        ]
+        return [
+            box for box in boxes if box.top() > 0 and box.bottom() < self._floor()[0].bottom() + 4
+        ] or boxes
 
     def _draw_legend(self, painter: QPainter, at: QPointF) -> None:
         look = theme.current()
