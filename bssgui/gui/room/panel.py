@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from PyQt6.QtCore import Qt, QTimer, pyqtSignal
@@ -12,6 +13,7 @@ from PyQt6.QtWidgets import QStackedLayout, QTabWidget, QWidget
 from bssgui.dsp.direction import fold
 from bssgui.engine.snapshot import Snapshot
 from bssgui.gui.dialogs import ask_open, ask_save
+from bssgui.gui.geometry.dialog import EDITED
 from bssgui.gui.room.forms import Change, RoomForm, SourceForm
 from bssgui.gui.room.readings import Reader
 from bssgui.gui.room.view import RoomView
@@ -198,7 +200,7 @@ class RoomPanel(QWidget):
                     self.view.selected = len(
                         old.talkers if len(new.talkers) > len(old.talkers) else old.sources
                     )
-                self._show_scene(new)
+                self._show_scene(replace(new, title=new.title.removesuffix(EDITED) + EDITED))
                 self._pending.start()
         finally:  # a refused change must not stay in its control
             self._show_forms()

@@ -196,7 +196,7 @@ class FloorPlan(Plot):
             text = painter.fontMetrics().elidedText(names[index], Qt.TextElideMode.ElideRight, 90)
             output = self.output_of(index)
             if output is not None and (score := self.readings[output].score) is not None:
-                text += f"  {axes.number(round(score))} dB"
+                text += f" · {axes.number(round(score))} dB"
             boxes = self._label_boxes(
                 points[index], centre, painter.fontMetrics().horizontalAdvance(text) + 8
             )
