@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -123,6 +124,13 @@ class Mixture(Recording):
                     f"and {_name(file)} has {file.channels}"
                 )
         return first.channels
+
+
+def in_natural_order(paths: Iterable[Path]) -> list[Path]:
+    """mic2 before mic10, for files that were picked or found in no particular order."""
+    return sorted(
+        paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(path).lower())
+    )
 
 
 def _name(file: sf.SoundFile) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from bssgui.audio.saving import write_atomically
 from bssgui.engine.cues import Cues
 from bssgui.engine.variant import SHARED, Variant, check_variants
 from bssgui.errors import InputError
@@ -56,12 +57,7 @@ def save_session(session: Session, path: Path) -> None:
         "variants": [variant.name for variant in session.variants],
         "oracle": session.oracle,
     }
-    draft = path.with_name(f".{path.name}.part")
-    try:
-        draft.write_text(json.dumps(record, indent=2), "utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_atomically(path, json.dumps(record, indent=2).encode())
 
 
 def load_session(path: Path) -> Session:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import shutil
 import threading
 from collections.abc import Callable, Sequence
@@ -21,6 +20,7 @@ from bssgui.engine.folder import INPUT, RECORD, find_take
 from bssgui.engine.session import Session
 from bssgui.engine.variant import Variant, check_variants, same_result
 from bssgui.errors import InputError, explain
+from bssgui.log import log_exception
 from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings
 
@@ -64,6 +64,10 @@ class Comparison:
     @property
     def finished(self) -> bool:
         return all(result.finished or result.error for result in self.results)
+
+    @property
+    def cancelled(self) -> bool:
+        return self._stop.is_set()
 
     @property
     def share_done(self) -> float:
@@ -201,7 +205,7 @@ def _state(session: Session) -> Path | None:
 
 def _reason(error: Exception) -> str:
     if isinstance(error, CancelledError):
-        return "cancelled"
+        return "it was stopped"
     if not isinstance(error, InputError | OSError):
-        logging.getLogger(__name__).error("A comparison failed", exc_info=error)
+        log_exception(error)
     return explain(error)

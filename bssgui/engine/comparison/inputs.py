@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bssgui.audio.recording import Mixture, Recording
@@ -14,12 +14,14 @@ from bssgui.scenes import Scene
 from bssgui.scoring.references import References
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
+from bssgui.ticks import Span
 
 
 @dataclass(frozen=True)
 class Inputs:
     take: Recording
     channel: int  # the input channel of the reference mic
+    shown_range: Span  # the dB that the colours of every spectrogram span
     moves: tuple[float, ...]  # when someone moved: a scene's true times, or else the user's marks
     references: References | None = None
     talkers: tuple[str, ...] = ()  # a name for each reference
@@ -46,15 +48,18 @@ def open_inputs(session: Session, files: tuple[Path, ...], references: tuple[Pat
     scene = session.scene
     times = [move.start for move in scene.moves()] if scene else [mark.time for mark in session.cues.marks]
     moves, paths = tuple(sorted(set(times))), files if session.mixed else references
+    inputs = Inputs(take, channel, Track.of(take, channel).shown_range(), moves)
     if not paths:
-        return Inputs(take, channel, moves)
+        return inputs
     try:
         known = References(paths, take, channel)
         if not session.mixed and not scene:  # those are aligned by their making
             known.check_alignment()
     except InputError as error:
-        return Inputs(take, channel, moves, refusal=str(error))
-    return Inputs(take, channel, moves, known, tuple(scene.names[: len(paths)] if scene else _names(paths)))
+        return replace(inputs, refusal=str(error))
+    return replace(
+        inputs, references=known, talkers=tuple(scene.names[: len(paths)] if scene else _names(paths))
+    )
 
 
 def render(

@@ -49,9 +49,17 @@ def arrange(results: Sequence[Result], talkers: Sequence[str], session: Session)
                 voices.append(progress.sketch[:, output])
             free[index].outputs[result] = output
     rows += free + [rest] * bool(rest.outputs)
-    names = dict(enumerate(session.names))
-    for row in rows:
-        row.name = (own and names.get(row.outputs.get(own[0], -1))) or row.name
+    return _as_in_the_lanes(rows, own[0], session.names) if own and session.names else rows
+
+
+def _as_in_the_lanes(rows: list[Row], own: Result, names: Sequence[str]) -> list[Row]:
+    """With the order, numbers and names that the user knows the outputs of `own` by."""
+    known = sorted((row for row in rows if own in row.outputs), key=lambda row: row.outputs[own])
+    rows = known + [row for row in rows if own not in row.outputs]
+    for row, name in zip(known, names, strict=False):
+        row.name = name or row.name
+    for number, row in enumerate(rows):
+        row.number = None if row.number is None else number
     return rows
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from bssgui.arrays import load_geometry
-from bssgui.audio.recording import SUFFIXES, Recording
+from bssgui.audio.recording import SUFFIXES, Recording, in_natural_order
 from bssgui.engine.folder import INPUT, RECORD, find_take
 from bssgui.engine.session import SUFFIX, Session, load_session
 from bssgui.errors import InputError
@@ -43,7 +43,7 @@ def takes_in(folder: Path, output: Path) -> dict[str, Path] | None:
     if not folder.is_dir() or _is_take(folder):
         return None
     inner = [path for path in _listed(folder) if path.is_dir() and path.resolve() != output.resolve()]
-    paths = _in_order(_signals(folder) + [path for path in inner if _is_take(path)])
+    paths = in_natural_order(_signals(folder) + [path for path in inner if _is_take(path)])
     if not paths:
         raise InputError(f"{folder} holds no audio files and no takes")
     stems = Counter(path.stem.casefold() for path in paths)
@@ -102,17 +102,10 @@ def _is_mono(path: Path) -> bool:
 
 
 def _audio(folder: Path) -> list[Path]:
-    return _in_order(
+    return in_natural_order(
         path for path in _listed(folder) if path.suffix.lower() in SUFFIXES and not path.is_dir()
     )
 
 
 def _listed(folder: Path) -> list[Path]:
     return [path for path in folder.iterdir() if not path.name.startswith(".")]
-
-
-def _in_order(paths: Iterable[Path]) -> list[Path]:
-    """As people count: mic2 before mic10."""
-    return sorted(
-        paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name.casefold())
-    )

@@ -8,10 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from bssgui.audio.recording import Mixture, Recording
-from bssgui.engine.snapshot import ROWS
+from bssgui.engine.snapshot import DB_RANGE, ROWS
 from bssgui.engine.spectrogram import columns
+from bssgui.ticks import Span
 
 STEP_SECONDS = 0.016  # windows that are closer than this show nothing new
+SHOWN_DB = 60
+PROBES = 48  # columns from which a track's level is judged
 MOST_AVERAGED = 4  # windows per column
 
 
@@ -29,8 +32,16 @@ class Track:
         """As far as it has been written."""
         return (Mixture if self.mixed else Recording)(self.paths)
 
-    def spectrogram(self, start: float, end: float, count: int) -> np.ndarray:
-        """(count, ROWS) uint8 between two times in seconds."""
+    def shown_range(self) -> Span:
+        """The levels, in dB, that colours should span for this track and for what is separated from it."""
+        with self.open() as recording:
+            levels = self.spectrogram(0, recording.seconds, PROBES, DB_RANGE)
+        loud = np.interp(np.percentile(levels, 99.7), (0, 255), DB_RANGE)
+        top = float(np.clip(5 * round(loud / 5), DB_RANGE[0] + SHOWN_DB, DB_RANGE[1]))
+        return top - SHOWN_DB, top
+
+    def spectrogram(self, start: float, end: float, count: int, shown: Span) -> np.ndarray:
+        """(count, ROWS) uint8 over the dB range `shown`, between two times in seconds."""
         with self.open() as recording:
             averaged = int(np.clip((end - start) / count / STEP_SECONDS, 1, MOST_AVERAGED))
             centres = np.linspace(start, end, 2 * count * averaged + 1)[1::2] * recording.rate
@@ -41,4 +52,5 @@ class Track:
                     lambda first, length: recording.read(first, length)[:, self.channel, None],
                     *(recording.rate, written),
                 )[0]
-        return levels.reshape(count, averaged, ROWS).mean(1, np.float32).astype(np.uint8)
+        table = np.interp(np.linspace(*DB_RANGE, 256), shown, (0, 255)).astype(np.uint8)
+        return table[levels.reshape(count, averaged, ROWS).sum(1, np.uint16) // averaged]

@@ -30,7 +30,7 @@ class CostPlot(Plot):
         caption = "CPU per frame" + ": overall (pale), after the mark" * (len(columns) > 1)
         write_within(painter, MARGIN, 12, self.width() - MARGIN, caption)
         pitch, left = min(54, (self.height() - 28) / len(results)), MARGIN + LETTER + 8
-        named = pitch > 13 * (len(columns) + 1)
+        named = pitch > 13 * (len(columns) + 1) + 5 * (not self.on_paper)
         for index, result in enumerate(results):
             y = 26 + index * pitch + (pitch - 13 * (len(columns) + named)) / 2 + 6
             draw_letter(painter, MARGIN, 26 + (index + 0.5) * pitch, index)

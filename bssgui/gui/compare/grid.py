@@ -7,7 +7,7 @@ from PyQt6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen
 from PyQt6.QtWidgets import QToolTip
 
 from bssgui.engine.comparison.rows import Row
-from bssgui.engine.snapshot import DB_RANGE, top_frequency
+from bssgui.engine.snapshot import top_frequency
 from bssgui.engine.variant import in_words
 from bssgui.gui import theme
 from bssgui.gui.compare.bench import INPUT, Bench
@@ -90,7 +90,9 @@ class Grid(TimePlot):
                 axes.draw_y_axis(painter, area, kilohertz, ticks(kilohertz, area.height() / 30, (1, 2, 4, 8)))
         axes.write(painter, LEFT - 6, TOP - 10, "kHz", axes.RIGHT)
         axes.write(painter, LEFT - 22, area.bottom() + 12, "min:s", axes.RIGHT)
-        axes.draw_colour_bar(painter, QRectF(self.width() - RIGHT + 4, TOP, 8, area.bottom() - TOP), DB_RANGE)
+        axes.draw_colour_bar(
+            painter, QRectF(self.width() - RIGHT + 4, TOP, 8, area.bottom() - TOP), bench.inputs.shown_range
+        )
 
     def draw(self, painter: QPainter) -> None:
         bench = self.bench
@@ -153,14 +155,16 @@ class Grid(TimePlot):
         bench, look = self.bench, theme.current()
         result = None if column == INPUT else bench.results[column]
         painter.fillRect(area, QColor(look.window))
-        if not (track := bench.track(row, column)):
+        if not (bench.inputs and (track := bench.track(row, column))):
             assert result
             state = "no output" if result.seconds else "preparing…" if result.progress else "waiting…"
             if area.height() > 14:
-                axes.write(painter, area.center().x(), area.center().y(), "failed" if result.error else state)
+                axes.write(
+                    painter, area.center().x(), area.center().y(), "stopped" if result.error else state
+                )
             return
         until = result.seconds if result else bench.seconds
-        bench.pictures.draw(painter, "grid", area, track, bench.span, bench.seconds, until)
+        bench.pictures.draw(painter, "grid", area, track, bench.span, bench.inputs, until)
         for mark in result.marks(row.outputs[result]) if result else ():
             if bench.span[0] <= mark.time <= bench.span[1]:
                 x, mine = round(x_of(area, bench.span, mark.time)), mark.by == "user"

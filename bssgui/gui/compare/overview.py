@@ -35,7 +35,7 @@ class Overview(Plot):
         bench, area, whole = self.bench, self.area, (0, self.bench.seconds)
         if not (bench.inputs and bench.comparison):
             return
-        bench.pictures.draw(painter, "overview", area, bench.inputs.mixture, whole, whole[1], whole[1])
+        bench.pictures.draw(painter, "overview", area, bench.inputs.mixture, whole, bench.inputs, whole[1])
         axes.draw_time_axis(painter, area, whole)
         painter.setPen(QPen(QColor("white"), 1, Qt.PenStyle.DashLine))
         for time, _ in bench.comparison.moments():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,12 +11,14 @@ from dataclasses import dataclass, replace
 from PyQt6.QtCore import QObject, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QImage, QPainter
 
+from bssgui.engine.comparison.inputs import Inputs
 from bssgui.engine.comparison.track import Track
 from bssgui.errors import InputError
 from bssgui.gui import theme
 from bssgui.gui.plots.colours import to_image
 from bssgui.ticks import Span
 
+NEWS_SECONDS = 0.08  # each `arrived` costs a repaint, so they are not told of one by one
 STEPS = 32  # in which the picture of a growing file is brought up to date
 
 
@@ -23,12 +26,13 @@ STEPS = 32  # in which the picture of a growing file is brought up to date
 class _Want:
     track: Track
     span: Span
+    shown: Span  # dB
     width: int
     height: int
     until: float  # the time up to which the file has been written
 
     def render(self) -> QImage:
-        return to_image(self.track.spectrogram(*self.span, self.width)).scaled(
+        return to_image(self.track.spectrogram(*self.span, self.width, self.shown)).scaled(
             self.width, self.height, transformMode=Qt.TransformationMode.SmoothTransformation
         )
 
@@ -56,14 +60,15 @@ class Pictures(QObject):
         area: QRectF,
         track: Track,
         span: Span,
-        seconds: float,
+        inputs: Inputs,
         until: float,
     ) -> None:
-        """Draw `span` of a track that lasts `seconds`, of which `until` are there."""
+        """Draw `span` of one of a comparison's tracks, which has been written up to `until`."""
+        seconds = inputs.take.seconds
         device = painter.device()
         scale = 3.0 if theme.current() is theme.PAPER or device is None else device.devicePixelRatioF()
         size = (max(1, round(area.width() * scale)), max(1, round(area.height() * scale)))
-        whole = _Want(track, (0, seconds), *size, _stepped((0, seconds), until))
+        whole = _Want(track, (0, seconds), inputs.shown_range, *size, _stepped((0, seconds), until))
         zoomed = replace(whole, span=span, until=_stepped(span, until))
         if theme.current() is theme.PAPER:
             layers = [(zoomed, zoomed.render())] if until else []
@@ -96,6 +101,7 @@ class Pictures(QObject):
                 self._thread.start()
 
     def _work(self) -> None:
+        told = time.monotonic()
         while True:
             with self._lock:
                 if not self._wanted:
@@ -109,7 +115,10 @@ class Pictures(QObject):
                 self._made[key] = (want, image)
                 if (newest := self._wanted.pop(key, want)) != want:
                     self._wanted[key] = newest  # last in the queue, so that every cell has its turn
-            self.arrived.emit()
+                last = not self._wanted
+            if last or time.monotonic() - told > NEWS_SECONDS:
+                told = time.monotonic()
+                self.arrived.emit()
 
 
 def _stepped(span: Span, until: float) -> float:

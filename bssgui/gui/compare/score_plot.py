@@ -13,7 +13,7 @@ from bssgui.gui.compare.drawing import LETTER, TimePlot, draw_letter, variant_co
 from bssgui.gui.plots import axes
 from bssgui.ticks import ticks
 
-LEFT, TOP, RIGHT, BOTTOM = 52, 18, 30, 22
+LEFT, TOP, RIGHT, BOTTOM = 46, 18, 52, 22
 LEGEND_LINE = 22  # an exported figure has no table beside it to name the letters
 
 

@@ -28,7 +28,7 @@ class Table(QTableWidget):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setTabKeyNavigation(False)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setStyleSheet("QTableView { border: none; }")
+        self.setStyleSheet("QTableView, QHeaderView::section:vertical { border: none; }")
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setFont(theme.font(12))
@@ -49,14 +49,14 @@ class Table(QTableWidget):
         self.setColumnCount(len(results))
         self.setRowCount(len(self._columns))
         for index, result in enumerate(results):
-            header = _item(result.settings.info.label if len(results) < 5 else "", result.variant.label)
+            header = _item(f" {result.settings.info.label}" if len(results) < 5 else "", result.variant.label)
             header.setIcon(letter_icon(index))
             header.setData(Qt.ItemDataRole.AccessibleTextRole, f"{LETTERS[index]}: {result.variant.label}")
             self.setHorizontalHeaderItem(index, header)
         for line, measure in enumerate(self._columns):
             self.setVerticalHeaderItem(line, _item(measure.title, measure.meaning))
             for index, (text, best) in enumerate(zip(measure.cells, measure.best, strict=True)):
-                item = _item(text, f"{text}. {measure.meaning}")
+                item = _item(f"  {text}", f"{text}. {measure.meaning}")
                 item.setFont(theme.font(12, bold=best))
                 if index == self.bench.column:
                     item.setBackground(QColor(theme.current().info_wash))

@@ -12,6 +12,10 @@ from bssgui.ticks import clock
 ZOOM_STEP = 2
 
 
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 class Transport(QWidget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
@@ -28,14 +32,15 @@ class Transport(QWidget):
         self.loop.setCheckable(True)
         theme.set_role(self.play, "primary")
         self.time, self.heard, self.note = label(role="muted"), label(role="strong"), label(role="caption")
+        self.title = label(role="muted")
         self.time.setFont(theme.font(12))
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         layout = row(
             *(self.play, self.loop, 4, self.time, 8, self.zoom_out, self.zoom_in, self.fit),
-            *(8, self.heard, 6, self.note),
+            *(8, self.heard, 6, self.note, self.title, 12),
             spacing=2,
         )
-        layout.setStretch(layout.count() - 1, 1)
+        layout.setStretchFactor(self.note, 1)
         self.setLayout(layout)
         self._playing: bool | None = None
         bench.moved.connect(self._refresh)
@@ -55,6 +60,7 @@ class Transport(QWidget):
             icons.assign(self.play, "pause" if status.playing else "play", "#ffffff")
         self.play.setEnabled(bench.inputs is not None)
         self.time.setText(f"{clock(status.position, 1)} / {clock(bench.seconds if bench.inputs else 0, 1)}")
+        self.title.setText(shorten(bench.comparison.title, 34) if bench.comparison else "")
         self.heard.setText(self._heard())
         self.note.setText(self._note())
 
@@ -65,7 +71,7 @@ class Transport(QWidget):
         chosen = bench.rows[bench.row]
         if bench.mixture_heard or (not bench.result and chosen.reference is None):
             return "Mixture"
-        name = chosen.name if len(chosen.name) <= 20 else f"{chosen.name[:19]}…"
+        name = shorten(chosen.name, 20)
         return " · ".join(
             filter(None, [name, bench.result.settings.info.label if bench.result else "Reference"])
         )

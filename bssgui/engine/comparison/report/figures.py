@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from bssgui.engine.comparison.inputs import Inputs
 from bssgui.engine.comparison.result import score_range
 from bssgui.engine.comparison.track import Track
 from bssgui.ticks import CLOCK_STEPS, clock, number, ticks
@@ -17,7 +18,7 @@ from bssgui.ticks import CLOCK_STEPS, clock, number, ticks
 # Nine evenly spaced colours of magma (van der Walt and Smith, CC0), the window's colour map.
 MAGMA = ("#000004", "#1d1147", "#51127c", "#832681", "#b73779", "#e75263", "#fc8961", "#fec488", "#fcfdbf")
 MARGINS = (44, 18, 14, 36)  # left, top, right, bottom
-POLAR_DB = (-30, 10)
+POLAR_DB = (-25, 5)
 POLAR_RADIUS = 100
 
 
@@ -74,11 +75,12 @@ def polar_path(decibels: np.ndarray | None) -> str:
     return _path(points.real, points.imag) + "Z"
 
 
-def picture(track: Track, seconds: float, columns: int) -> str:
+def picture(track: Track, inputs: Inputs, columns: int) -> str:
     """A spectrogram as a data address."""
     anchors = np.array([list(bytes.fromhex(colour[1:])) for colour in MAGMA])
     palette = [np.interp(np.arange(256), np.linspace(0, 255, len(MAGMA)), values) for values in anchors.T]
-    pixels = np.column_stack(palette).astype(np.uint8)[track.spectrogram(0, seconds, columns).T[::-1]]
+    levels = track.spectrogram(0, inputs.take.seconds, columns, inputs.shown_range)
+    pixels = np.column_stack(palette).astype(np.uint8)[levels.T[::-1]]
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, "JPEG", quality=80)
     return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()

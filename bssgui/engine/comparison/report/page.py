@@ -19,7 +19,7 @@ from bssgui.engine.comparison.result import BANDS, DARK_COLOURS, LETTERS, LIGHT_
 from bssgui.engine.comparison.rows import Row
 from bssgui.engine.folder import check_free
 from bssgui.engine.session import Session
-from bssgui.engine.snapshot import DB_RANGE, top_frequency
+from bssgui.engine.snapshot import top_frequency
 from bssgui.engine.variant import Variant, differences, in_words
 from bssgui.errors import InputError
 from bssgui.separation.settings import Settings
@@ -172,16 +172,16 @@ def _coincide(one: np.ndarray, other: np.ndarray) -> bool:
 
 def _pictures(inputs: Inputs, results: Sequence[Result], rows: Sequence[Row]) -> dict:
     seconds, columns = inputs.take.seconds, min(800, 2 * PICTURE_COLUMNS // (len(results) + 1))
-    mixture = figures.picture(inputs.mixture, seconds, PICTURE_COLUMNS)
+    mixture = figures.picture(inputs.mixture, inputs, PICTURE_COLUMNS)
     return {
         "mixture": mixture,
         "references": [
-            row.reference is not None and figures.picture(inputs.reference(row.reference), seconds, columns)
+            row.reference is not None and figures.picture(inputs.reference(row.reference), inputs, columns)
             for row in rows
         ],
         "pictures": [
             {
-                result: figures.picture(result.track(output), seconds, columns)
+                result: figures.picture(result.track(output), inputs, columns)
                 for result, output in row.outputs.items()
                 if result.finished
             }
@@ -190,7 +190,6 @@ def _pictures(inputs: Inputs, results: Sequence[Result], rows: Sequence[Row]) ->
         "long_ticks": figures.time_ticks(seconds, 12),
         "short_ticks": figures.time_ticks(seconds, 14 / (len(results) + 1)),
         "top_khz": top_frequency(inputs.take.rate) / 1000,
-        "db_range": DB_RANGE,
     }
 
 

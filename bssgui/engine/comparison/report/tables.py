@@ -127,7 +127,8 @@ def summary_rows(results: Sequence[Result], rows: Sequence[Row]) -> Iterator[tup
                 values = [
                     _number(getattr(scores, name)[row.reference]) if known else "" for name in _MEASURES
                 ]
-                talker = "" if row.number is None else row.number + 1
+                number = row.number if row.reference is None else row.reference  # as in scores.csv
+                talker = "" if number is None else number + 1
                 yield result.variant.name, talker, as_text(row.name), row.outputs[result] + 1, *values, *whole
 
 
