@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import shutil
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from pathlib import Path
 from queue import Empty
 from typing import Any
 
@@ -14,6 +17,7 @@ import numpy as np
 from bssgui.audio.choice import Device
 from bssgui.engine.child import Child, Parent
 from bssgui.engine.comparison.track import Track
+from bssgui.engine.comparison.workers import EXIT_SECONDS
 from bssgui.errors import InputError
 from bssgui.scoring.references import SLACK_SECONDS
 
@@ -29,14 +33,17 @@ class Status:
 
 
 class Player:
-    """`changed` is called, from any thread, when `status` is new. No call waits."""
+    """`changed` is called, from any thread, when `status` is new. No call waits.
 
-    def __init__(self, rate: int, samples: int, changed: Callable[[], None]) -> None:
+    If this process is killed, the player's deletes `scratch`, which may hold gigabytes.
+    """
+
+    def __init__(self, rate: int, samples: int, scratch: Path, changed: Callable[[], None]) -> None:
         self.status = Status()
         self._changed = changed
         self._sent = 0
         self._child = Child(__name__, self._deliver, self._died)
-        self._child.send((rate, samples))
+        self._child.send((rate, samples, scratch))
 
     def hear(self, track: Track | None) -> None:
         """None is silence."""
@@ -52,6 +59,7 @@ class Player:
         self._send("speaker", device)
 
     def close(self) -> None:
+        self._send("close", None)
         self._child.close(0)
 
     def _send(self, kind: str, value: Any, **expected: Any) -> None:
@@ -95,16 +103,16 @@ def serve(parent: Parent) -> None:
     from bssgui.audio.playhead import Playhead
     from bssgui.audio.speaker import Speaker
 
-    rate, samples = parent.inbox.get()
+    rate, samples, scratch = parent.inbox.get()
     head = Playhead(reader(None, samples), rate, samples)
     speaker = Speaker(head)
     obeyed, playing = 0, False
     while True:
         with suppress(Empty):
             message = parent.inbox.get(timeout=NEWS_SECONDS if playing else None)
-            if message is None:
+            kind, value = message or ("orphaned", None)
+            if kind in ("close", "orphaned"):
                 break
-            kind, value = message
             obeyed += 1
             if kind == "hear":
                 read = reader(value, samples)
@@ -120,6 +128,10 @@ def serve(parent: Parent) -> None:
         playing = head.playing
         heard = head.heard() if playing else head.position
         parent.send((obeyed, Status(heard / rate, playing, speaker.problem)))
+    if kind == "orphaned":
+        speaker.close()
+        time.sleep(EXIT_SECONDS)  # for the workers to stop writing
+        shutil.rmtree(scratch, ignore_errors=True)
     parent.exit()
 
 

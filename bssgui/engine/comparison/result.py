@@ -24,6 +24,7 @@ BANDS = {  # in which beampatterns are kept, in Hz
     "2 kHz": (1414, 2828),
     "4 kHz": (2828, 5657),
 }
+FIRST_BAND = 2  # the one that is shown unless another is chosen
 LETTERS = "ABCDEF"
 # A variant's colour, by its letter. They keep clear of the first four talkers' colours.
 LIGHT_COLOURS = ("#5b4bd6", "#dd4433", "#0e96a8", "#6f8f00", "#333a48", "#96592b")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from PyQt6.QtGui import QPainter
 
-from bssgui.engine.comparison.result import LETTERS
+from bssgui.engine.comparison.result import FIRST_BAND, LETTERS
 from bssgui.gui.compare.bench import Bench
 from bssgui.gui.compare.drawing import variant_colour
 from bssgui.gui.plots import axes
@@ -16,7 +16,7 @@ class Beams(PolarPlot):
         super().__init__()
         self.setMinimumSize(180, 140)
         self.bench = bench
-        self.band = 0  # an index into BANDS
+        self.band = FIRST_BAND  # an index into BANDS
         self._shown = -1.0
         bench.changed.connect(self._follow_array)
         bench.moved.connect(self._follow_cursor)

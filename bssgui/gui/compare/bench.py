@@ -56,6 +56,7 @@ class Bench(QObject):
         self._workers: Workers | None = None
         self._player: Player | None = None
         self._heard: Track | None = None
+        self._start = 0.0  # where the cursor goes once the take is open
         self._told: set[str] = set()
         self._chores: ThreadPoolExecutor | None = None  # exports and clearing up, in order
         self._timer = QTimer(self)
@@ -82,8 +83,9 @@ class Bench(QObject):
     def status(self) -> Status:
         return self._player.status if self._player else Status()
 
-    def open(self, session: Session) -> None:
+    def open(self, session: Session, position: float = 0.0) -> None:
         self._leave()
+        self._start = position
         self._workers = self._workers or Workers()
         self._chores = self._chores or ThreadPoolExecutor(1)
         self.session = session
@@ -135,7 +137,7 @@ class Bench(QObject):
                 return self.inputs.reference(row.reference)
             return self.inputs.mixture
         result = self.results[column]
-        return result.track(row.outputs[result]) if result in row.outputs and not result.error else None
+        return result.track(row.outputs[result]) if result in row.outputs else None
 
     def choose(self, row: int | None = None, column: int | None = None, mixture: bool = False) -> None:
         """Hear another cell from the same sample on. What is out of range is ignored."""
@@ -197,7 +199,10 @@ class Bench(QObject):
         if comparison.inputs and not self.inputs:
             self.inputs = comparison.inputs
             self.span = (0, self.seconds)
-            self._player = Player(self.inputs.take.rate, self.inputs.take.samples, self._sound.emit)
+            self._player = Player(
+                self.inputs.take.rate, self.inputs.take.samples, comparison.folder, self._sound.emit
+            )
+            self.seek(self._start)
         self.rows = comparison.rows() or [Row("")]
         self.row, self.column = min(self.row, len(self.rows) - 1), min(self.column, len(self.results) - 1)
         if self.inputs and self._player:
@@ -207,11 +212,10 @@ class Bench(QObject):
             if heard != self._heard:
                 self._heard = heard
                 self._player.hear(heard)
-            self._tell(self.inputs.refusal and f"Not scored: {self.inputs.refusal}")
-            for result in self.results:
-                self._tell(result.error and f"{result.variant.label} failed: {result.error}")
-        for problem in (comparison.error, *comparison.faults):
-            self._tell(problem)
+        for problem in () if comparison.cancelled else _problems(comparison):
+            if problem not in self._told:
+                self._told.add(problem)
+                self.problem.emit(f"{problem}.")
         self.changed.emit()
 
     def _follow_sound(self) -> None:
@@ -229,15 +233,17 @@ class Bench(QObject):
             self.show_span(position - 0.1 * (end - start), end - start)
         self.moved.emit()
 
-    def _tell(self, problem: str) -> None:
-        if problem and problem not in self._told:
-            self._told.add(problem)
-            self.problem.emit(f"{problem[0].upper()}{problem[1:]}.")
+
+def _problems(comparison: Comparison) -> list[str]:
+    if not (inputs := comparison.inputs):
+        return [f"Nothing can be compared: {comparison.error}"] * bool(comparison.error)
+    failed = [f"{one.variant.label} failed: {one.error}" for one in comparison.results if one.error]
+    return [*comparison.faults, *failed, *[f"Not scored: {inputs.refusal}"] * bool(inputs.refusal)]
 
 
 def _scratch(session: Session) -> Path:
     large = sum(path.stat().st_size for path in session.files if path.is_file()) > LARGE_TAKE
-    parent = user_cache_path("bssgui", ensure_exists=True) if large else None
+    parent = user_cache_path("bssgui", appauthor=False, ensure_exists=True) if large else None
     return Path(tempfile.mkdtemp(prefix="bssgui-compare-", dir=parent))
 
 

@@ -42,6 +42,10 @@ def letter_icon(index: int) -> QIcon:
     return QIcon(pixmap)
 
 
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def write_within(painter: QPainter, x: float, y: float, width: float, text: str, colour: str = "") -> None:
     """Left-aligned, and shortened if it is wider than `width`."""
     shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(width))

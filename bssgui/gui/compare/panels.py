@@ -7,7 +7,7 @@ from collections.abc import Callable
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
-from bssgui.engine.comparison.result import BANDS
+from bssgui.engine.comparison.result import BANDS, FIRST_BAND
 from bssgui.gui.compare.beams import Beams
 from bssgui.gui.compare.bench import Bench
 from bssgui.gui.compare.cost_plot import CostPlot
@@ -29,7 +29,7 @@ class Panels(QSplitter):
             "Whose score", "The mean over the talkers, or the chosen row's own", self._choose_whose
         )
         self.band = choice("Band", "The frequencies that the beampattern averages over", self._choose_band)
-        fill(self.band, dict(enumerate(BANDS)), 0)
+        fill(self.band, dict(enumerate(BANDS)), FIRST_BAND)
         self._alone = False
 
         self.unscored = label(NO_REFERENCES, "muted", wrap=True)
@@ -72,12 +72,7 @@ class Panels(QSplitter):
         self.unscored.setText(
             f"Not scored: {inputs.refusal}." if inputs and inputs.refusal else NO_REFERENCES
         )
-        own = (
-            f"Talker {chosen.reference + 1} only"
-            if chosen and chosen.reference is not None
-            else "No reference"
-        )
-        fill(self.whose, {False: "Mean of talkers", True: own}, self._alone)
+        fill(self.whose, {False: "Mean of talkers", True: "Chosen talker"}, self._alone)
         self.whose.setVisible(bool(inputs and len(inputs.talkers) > 1))
 
     def _choose_whose(self, alone: bool) -> None:

@@ -8,12 +8,13 @@ from PyQt6.QtWidgets import QApplication, QFrame, QHeaderView, QTableWidget, QTa
 
 from bssgui.engine.comparison.report.tables import Column, summarise
 from bssgui.engine.comparison.result import LETTERS
+from bssgui.engine.variant import in_words
 from bssgui.gui import theme
 from bssgui.gui.compare.bench import Bench
-from bssgui.gui.compare.drawing import letter_icon
+from bssgui.gui.compare.drawing import letter_icon, shorten
 from bssgui.gui.widgets import describe, tooltip
 
-LINE = 23  # pixels
+LINE = 22  # pixels
 
 
 class Table(QTableWidget):
@@ -36,6 +37,7 @@ class Table(QTableWidget):
         assert across is not None and down is not None
         across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         across.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        across.setFont(theme.font(11))
         across.setIconSize(QSize(16, 16))
         across.sectionClicked.connect(lambda column: bench.choose(column=column))
         down.setMinimumSectionSize(LINE)
@@ -49,7 +51,9 @@ class Table(QTableWidget):
         self.setColumnCount(len(results))
         self.setRowCount(len(self._columns))
         for index, result in enumerate(results):
-            header = _item(f" {result.settings.info.label}" if len(results) < 5 else "", result.variant.label)
+            lines = (result.settings.info.label, ", ".join(in_words(result.variant.changes)))
+            shown = "\n".join(f" {shorten(line, 52 // len(results))}" for line in lines if line)
+            header = _item(shown if len(results) < 5 else "", result.variant.label)
             header.setIcon(letter_icon(index))
             header.setData(Qt.ItemDataRole.AccessibleTextRole, f"{LETTERS[index]}: {result.variant.label}")
             self.setHorizontalHeaderItem(index, header)

@@ -6,14 +6,11 @@ from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from bssgui.gui import icons, theme
 from bssgui.gui.compare.bench import Bench
+from bssgui.gui.compare.drawing import shorten
 from bssgui.gui.widgets import button, icon_button, label, row
 from bssgui.ticks import clock
 
 ZOOM_STEP = 2
-
-
-def shorten(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 class Transport(QWidget):
@@ -29,6 +26,7 @@ class Transport(QWidget):
             "add", "Zoom in", "Zoom in at the cursor (+)", lambda: bench.zoom(1 / ZOOM_STEP)
         )
         self.fit = button("All", "Show the whole take (Z)", lambda: bench.show_span(0, bench.seconds), "link")
+        self.cancel = button("Stop", "Stop comparing, or start again", self._toggle_work, "link")
         self.loop.setCheckable(True)
         theme.set_role(self.play, "primary")
         self.time, self.heard, self.note = label(role="muted"), label(role="strong"), label(role="caption")
@@ -37,7 +35,7 @@ class Transport(QWidget):
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         layout = row(
             *(self.play, self.loop, 4, self.time, 8, self.zoom_out, self.zoom_in, self.fit),
-            *(8, self.heard, 6, self.note, self.title, 12),
+            *(8, self.heard, 6, self.note, self.cancel, self.title, 12),
             spacing=2,
         )
         layout.setStretchFactor(self.note, 1)
@@ -50,6 +48,13 @@ class Transport(QWidget):
     def _toggle_play(self) -> None:
         self._bench.play(not self._bench.status.playing)
 
+    def _toggle_work(self) -> None:
+        if comparison := self._bench.comparison:
+            if comparison.cancelled:
+                self._bench.open(self._bench.session)
+            else:
+                comparison.cancel()
+
     def _toggle_loop(self) -> None:
         self._bench.looping = self.loop.isChecked()
 
@@ -61,6 +66,9 @@ class Transport(QWidget):
         self.play.setEnabled(bench.inputs is not None)
         self.time.setText(f"{clock(status.position, 1)} / {clock(bench.seconds if bench.inputs else 0, 1)}")
         self.title.setText(shorten(bench.comparison.title, 34) if bench.comparison else "")
+        comparison = bench.comparison
+        self.cancel.setVisible(bool(comparison and (comparison.cancelled or not comparison.finished)))
+        self.cancel.setText("Start again" if comparison and comparison.cancelled else "Stop")
         self.heard.setText(self._heard())
         self.note.setText(self._note())
 

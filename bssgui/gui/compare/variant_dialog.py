@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+from PyQt6.QtWidgets import QDialog, QWidget
 
 from bssgui.engine.variant import SHARED, Variant
 from bssgui.errors import InputError
 from bssgui.gui.settings_form import SettingsForm
-from bssgui.gui.widgets import column, label, scrolling
+from bssgui.gui.widgets import button, column, label, row, scrolling
 from bssgui.separation.settings import Settings
 
 
@@ -29,13 +29,11 @@ class VariantDialog(QDialog):
         self.form = SettingsForm(skip=SHARED)
         self.form.edited.connect(self._edit)
         self._summary, self.problem = label(role="caption", wrap=True), label(role="warning", wrap=True)
-        self.buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
-        self.buttons.accepted.connect(self._accept)
-        self.buttons.rejected.connect(self.reject)
+        self.ok = button("Compare", "Run this variant beside the others", self._accept)
+        self.ok.setDefault(True)
+        buttons = row(None, button("Cancel", "Change nothing", self.reject), self.ok)
         self.setLayout(
-            column(scrolling(self.form), self._summary, self.problem, self.buttons, margins=(16, 14, 16, 14))
+            column(scrolling(self.form), self._summary, self.problem, buttons, margins=(16, 14, 16, 14))
         )
         self.resize(400, 640)
         self._edit({})
@@ -51,7 +49,7 @@ class VariantDialog(QDialog):
         self._summary.setText(f"{self._settings.info.summary}\nOn the command line: {name}")
 
     def _accept(self) -> None:
-        self.buttons.setFocus()  # a field that is still being typed in hands over its value
+        self.ok.setFocus()  # a field that is still being typed in hands over its value
         try:
             self._chosen(Variant.between(self._shared, self._settings))
         except InputError as error:

@@ -12,6 +12,7 @@ from PyQt6.QtGui import QKeyEvent, QKeySequence
 from PyQt6.QtWidgets import QCheckBox, QSplitter, QWidget
 
 from bssgui.audio.choice import Device
+from bssgui.audio.recording import in_natural_order
 from bssgui.engine.comparison.presets import reproduction, with_variants
 from bssgui.engine.comparison.result import LETTERS
 from bssgui.engine.session import Session
@@ -25,7 +26,6 @@ from bssgui.gui.compare.panels import Panels
 from bssgui.gui.compare.transport import Transport
 from bssgui.gui.compare.variant_dialog import VariantDialog
 from bssgui.gui.library import AUDIO, unused_folder
-from bssgui.gui.opening import in_natural_order
 from bssgui.gui.widgets import button, card, column, describe, row
 from bssgui.separation.setup import Setup
 
@@ -81,17 +81,17 @@ class CompareView(QWidget):
         self._keys = self._map_keys()
         self._refresh()
 
-    def open(self, session: Session) -> None:
+    def open(self, session: Session, position: float = 0.0) -> None:
         """What is already there is kept, if it is of the same session."""
         session = with_variants(session)
         if not (self.bench.comparison and session == self.bench.session):
-            self.bench.open(session)
+            self.bench.open(session, position)
             self.panels.tabs.setCurrentWidget(
                 self.panels.beams if session.settings.array else self.panels.cost
             )
 
     def reproduce(self, figure: str) -> None:
-        """ "poster" or "switching"."""
+        """`figure` is one of `REPRODUCTIONS`."""
         self.open(reproduction(figure))
         self.panels.tabs.setCurrentWidget(self.panels.cost)
 
@@ -157,7 +157,8 @@ class CompareView(QWidget):
 
     def _refresh(self) -> None:
         bench, session = self.bench, self.bench.session
-        free = bool(bench.inputs) and not (bench.exporting and not bench.exporting.done())
+        exporting = bench.exporting and not bench.exporting.done()
+        free = bool(bench.inputs and bench.comparison and not bench.comparison.cancelled and not exporting)
         self.add.setEnabled(free and len(bench.results) < len(LETTERS))
         self.edit.setEnabled(free and bench.result is not None)
         self.remove.setEnabled(self.edit.isEnabled() and len(bench.results) > FEWEST_VARIANTS)

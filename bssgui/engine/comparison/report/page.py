@@ -15,7 +15,7 @@ from bssgui import __version__
 from bssgui.engine.comparison.comparison import SCENE_FOLDER, Comparison
 from bssgui.engine.comparison.inputs import Inputs
 from bssgui.engine.comparison.report import figures, tables
-from bssgui.engine.comparison.result import BANDS, DARK_COLOURS, LETTERS, LIGHT_COLOURS, Result
+from bssgui.engine.comparison.result import BANDS, DARK_COLOURS, FIRST_BAND, LETTERS, LIGHT_COLOURS, Result
 from bssgui.engine.comparison.rows import Row
 from bssgui.engine.folder import check_free
 from bssgui.engine.session import Session
@@ -201,10 +201,13 @@ def _beams(inputs: Inputs, results: Sequence[Result], rows: Sequence[Row]) -> di
         (f"Before the first move, at {clock(move - 1)}", move - 1) for move in inputs.moves[:1] if move > 2
     ]
     return {
-        "band": next(iter(BANDS)),
+        "band": list(BANDS)[FIRST_BAND],
         "moments": {
             title: [
-                [figures.polar_path(result.pattern(time, 0, row.outputs.get(result))) for result in results]
+                [
+                    figures.polar_path(result.pattern(time, FIRST_BAND, row.outputs.get(result)))
+                    for result in results
+                ]
                 for row in rows
             ]
             for title, time in (*before, ("At the end", inputs.take.seconds))
