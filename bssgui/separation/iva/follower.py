@@ -9,10 +9,11 @@ import numpy as np
 from bssgui.dsp import spatial
 from bssgui.separation.iva.alignment import find_order
 from bssgui.separation.iva.demixer import Adapter, Demixer
-from bssgui.separation.iva.learner import Learner, Past, thinned
+from bssgui.separation.iva.learner import Learner, thinned
 from bssgui.separation.iva.motion import Motion, lead
 from bssgui.separation.iva.trackers import TRACKERS, IssTracker, PairTracker, Tracker
 from bssgui.separation.method import Event
+from bssgui.separation.past import Past
 from bssgui.separation.setup import Setup
 
 QUICK_RECOVERY = (0.1, 0.25, 0.6)  # a tracker's first memory in seconds, how fast it grows, and its longest

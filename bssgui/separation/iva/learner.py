@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import deque
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +11,7 @@ from bssgui.dsp import spatial, tiles
 from bssgui.separation.iva.alignment import find_order
 from bssgui.separation.iva.demixer import Demixer
 from bssgui.separation.iva.weights import FrameModel, LocalModel
+from bssgui.separation.past import Past
 from bssgui.separation.setup import Setup
 
 MEMORY_SECONDS = 6.368  # a forgetting factor of 0.99 at a hop of 64 ms
@@ -22,13 +21,6 @@ HISTORY_SECONDS = 16.0
 MOST_FRAMES = 128  # of the history, in one alignment or rehearsal
 REVIEW_SECONDS = (0.5, 3.0)  # between alignments, at first and at most
 RESUME_AGE = 3.0
-
-
-class Past(deque):
-    """Records that are never changed once added, so that copies of a separator can share them."""
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Past:
-        return Past(self, self.maxlen)
 
 
 class Learner:

@@ -1,0 +1,77 @@
+"""What the batch and the live method share: the two outputs, the post-filter and the view."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bssgui.dsp import tiles
+from bssgui.dsp.jit import kernel
+from bssgui.dsp.lanes import complexes, maximum, minimum, power, reals
+from bssgui.dsp.linalg import TINY
+from bssgui.separation.method import Phase, View
+from bssgui.separation.setup import Setup
+
+DEFAULT_STATES = 3
+SMOOTHING_SECONDS = 0.15
+LEAST_GAIN = 0.18
+
+
+def state_count(setup: Setup) -> int:
+    return (setup.settings.states or DEFAULT_STATES) if "switching" in setup.settings.info.traits else 1
+
+
+class Outputs:
+    """Makes the talker, and the rest of the reference mic, from the extracted signal."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.postfilter = setup.settings.uses("postfilter")
+        self._clean = tiles.real_zeros(tiles.count(setup.bins))  # the last output's power over the noise's
+
+    def split(self, frame: np.ndarray, y: np.ndarray, noise: np.ndarray | None) -> np.ndarray:
+        """The (mics, bins) frame, its (tiles, 1) extract and that one's (1, tiles) noise power -> (2, bins)."""
+        if noise is not None:
+            _suppress(y, noise, self._clean, self.setup.decay(SMOOTHING_SECONDS), LEAST_GAIN)
+        outputs = np.empty((2, self.setup.bins), np.complex64)
+        outputs[:1] = tiles.untiled(y, self.setup.bins)
+        np.subtract(frame[self.setup.settings.reference_mic], outputs[0], out=outputs[1])
+        return outputs
+
+    def view(
+        self,
+        filters: np.ndarray,
+        mixing: np.ndarray,
+        states: np.ndarray,
+        phase: Phase,
+        sector: tuple[float, float] | None,
+    ) -> View:
+        """From every state's rescaled filter and mixing vector, (tiles, states, mics), and each bin's state."""
+        bins, switching = self.setup.bins, filters.shape[1] > 1
+        active = states.reshape(-1)[:bins].astype(np.int8)
+        every = tiles.untiled(filters, bins)
+        talker, steering = (
+            np.take_along_axis(a, active[None, None], 0) for a in (every, tiles.untiled(mixing, bins))
+        )
+        rest = -talker
+        rest[0, self.setup.settings.reference_mic] += 1
+        return View(
+            np.concatenate([talker, rest]),
+            steering,
+            (phase, phase),
+            "Switching CSV" if switching else "CSV",
+            every if switching else None,
+            active if switching else None,
+            sector,
+        )
+
+
+@kernel
+def _suppress(y: np.ndarray, noise: np.ndarray, clean: np.ndarray, smoothing: float, least: float) -> None:
+    """A Wiener gain from the decision-directed estimate of the signal-to-noise ratio."""
+    y, noise, clean = complexes(y), reals(noise), reals(clean)
+    for t in range(len(y)):
+        heard = minimum(power(y[t, 0]) / maximum(noise[0, t], TINY), 1e6)
+        ratio = smoothing * clean[t] + (1 - smoothing) * maximum(heard - 1.0, 0.0)
+        gain = ratio / (1.0 + ratio)
+        clean[t] = maximum(gain * gain * heard, 1e-9)
+        y[t, 0] *= maximum(gain, least)
