@@ -30,7 +30,7 @@ POSITIONS += [f"aux{number}" for number in range(8)]
 
 def deaf_environment(folder):
     """Variables under which PortAudio finds no device, whatever the machine has."""
-    (folder / "alsa.conf").write_text("")
+    (folder / "alsa.conf").write_text("pcm.none { type hw card 99 }")  # PortAudio aborts on an empty one
     return {
         "ALSA_CONFIG_PATH": str(folder / "alsa.conf"),
         "PULSE_SERVER": f"unix:{folder / 'socket'}",
