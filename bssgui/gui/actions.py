@@ -41,13 +41,13 @@ class Actions(QObject):
         )
         self.save = make("&Save session…", lambda: library.ask_to_save(window.session()), "Ctrl+S")
         self.export = make("&Export sources…", window.export, "Ctrl+E")
-        self.close = make("&Close input", player.close_input, "Ctrl+W", "stop", "Let go of the microphone")
+        self.close = make("&Close input", player.close_input, "Ctrl+W", "close", "Let go of the microphone")
         self.play = make("&Play or pause\tSpace", self._toggle_play, "", "", "Play or pause (Space)")
         self.stop = make("&Stop", self._stop, "Ctrl+.", "stop", "Stop and go back to the start")
         self.loop = make("&Loop", self._toggle_loop, "L", "loop", "Start again at the end")
         self.mute = make("&Mute", self._toggle_mute, "M", "", "Silence the output, or hear it again")
         self.record = make(
-            "&Record", live.toggle_recording, "Ctrl+R", "", "Save inputs, outputs and marks as a take"
+            "&Record", live.toggle_recording, "Ctrl+R", "", "Start or end a take: inputs, outputs and marks"
         )
         self.keep = make(
             f"&Keep the last {KEEP_SECONDS} s",
@@ -63,7 +63,6 @@ class Actions(QObject):
             "compare",
             "Run several methods side by side on this audio",
         )
-        icons.assign(self.record, "record", "danger")
         for action in (self.loop, self.mute, self.record, self.compare):
             action.setCheckable(True)
         window.workspace.addAction(make("", partial(player.listen, None), "0"))
@@ -111,9 +110,9 @@ class Actions(QObject):
         self.loop.setChecked(snapshot.looping)
         self.mute.setChecked(snapshot.muted)
         self.record.setChecked(snapshot.take is not None)
-        self.record.setIconText(" Stop recording" if snapshot.take else " Record")
+        icons.assign(self.record, "stop" if snapshot.take else "record", "danger")
         self.compare.setChecked(comparing)
-        self.compare.setIconText(" Back to the lanes" if comparing else " Compare")
+        self.compare.setIconText(" Back" if comparing else " Compare")
         icons.assign(self.compare, "back" if comparing else "compare")
         self.export.setText("&Export comparison…" if comparing else "&Export sources…")
         icons.assign(self.play, "pause" if snapshot.playing else "play", "#ffffff")

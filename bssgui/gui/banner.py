@@ -91,7 +91,8 @@ class Banner(Strip):
     def tell(self, message: Message) -> None:
         """A message with no text withdraws its topic."""
         others = [other for other in self.messages if other.topic != message.topic]
-        self._keep(others + [message] * bool(message.text))
+        if message.text or others != self.messages:
+            self._keep(others + [message] * bool(message.text))
 
     def dismiss(self) -> None:
         self._keep(self.messages[:-1])

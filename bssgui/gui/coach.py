@@ -61,7 +61,9 @@ class Coach(Strip):
             text = "This is the mixture. Click lane 1 to hear the talker alone, and lane 2 for the rest."
             return text, ("Hear the talker", partial(self._player.listen, 0))
         if self._player.has("switching"):
-            text = "Several filters share out the talker's path. The beampattern fills in the active one."
+            text = (
+                "Several filters share out the path; the active one is filled in. Click a direction to aim."
+            )
         else:
             text = (
                 "One filter has to serve the talker's whole path. Switching CSV shares it out among several."

@@ -12,14 +12,14 @@ from PyQt6.QtCore import QObject, QSettings, pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
 from bssgui.arrays import read_geometry
-from bssgui.audio.recording import SUFFIXES
+from bssgui.audio.recording import SUFFIXES, in_natural_order
 from bssgui.engine import commands
 from bssgui.engine.session import SUFFIX, Session, save_session
 from bssgui.errors import InputError
 from bssgui.gui import dialogs, opening
 from bssgui.gui.player import Message, Player
 from bssgui.scenes import Scene, load_scene
-from bssgui.separation.settings import MAX_MICS
+from bssgui.separation.settings import MAX_MICS, Settings
 
 MOST_RECENT = 8
 SHORT_SECONDS = 20  # a cold start takes up much of a file shorter than this
@@ -33,6 +33,10 @@ def unused_folder(parent: Path, name: str) -> Path:
     return next(folder for folder in candidates if not folder.exists())
 
 
+def _can_prime(settings: Settings) -> bool:
+    return settings.applies("prime") and not settings.prime
+
+
 class Library(QObject):
     recent_changed = pyqtSignal()
     comparison_opened = pyqtSignal(Session)
@@ -41,8 +45,9 @@ class Library(QObject):
         super().__init__(window)
         self._player, self._window = player, window
         self.kept = Session()  # what the lanes do not hold: variants, references
-        self._asked: tuple[Session, Sequence[Path]] = (Session(), ())
+        self._asked: tuple[Session, Sequence[Path]] | None = None  # while the engine opens it
         player.opened.connect(self._welcome_input)
+        player.changed.connect(self._drop_what_is_past)
 
     def session(self) -> Session:
         """What is open in the lanes now."""
@@ -72,12 +77,12 @@ class Library(QObject):
     def ask_for_images(self) -> None:
         def compare(paths: list[Path]) -> None:
             settings = self._player.carried
-            self.start(Session(files=tuple(opening.in_natural_order(paths)), mixed=True, settings=settings))
+            self.start(Session(files=tuple(in_natural_order(paths)), mixed=True, settings=settings))
 
         dialogs.ask_open(self._window, "Open one multichannel file per source", f"Audio ({AUDIO})", compare)
 
     def open_unordered(self, paths: Sequence[Path]) -> None:
-        self.open(opening.in_natural_order(paths))
+        self.open(in_natural_order(paths))
 
     def open(self, paths: Sequence[Path]) -> None:
         if len(paths) == 1 and opening.is_geometry(paths[0]) and self._player.stream:
@@ -98,7 +103,6 @@ class Library(QObject):
             self._remember(paths)
             self.comparison_opened.emit(session)
             return
-        self._asked = (session, paths)
         if session.scene:
             self._player.open(
                 commands.OpenScene(session.scene, session.settings, session.cues), session.names
@@ -107,6 +111,7 @@ class Library(QObject):
             self._player.open(
                 commands.OpenFiles(session.files, session.settings, session.cues), session.names
             )
+        self._asked = (session, paths)
         self._player.send(commands.Play(not session.variants))
 
     def ask_to_save(self, session: Session) -> None:
@@ -129,10 +134,10 @@ class Library(QObject):
         return stream.paths[0].stem if stream and stream.paths else "room" if stream else "comparison"
 
     def _welcome_input(self) -> None:
-        player, stream, (session, paths) = self._player, self._player.stream, self._asked
-        self._asked = (Session(), ())
-        if not (stream and player.setup) or player.live or not (session.files or session.scene):
+        player, stream = self._player, self._player.stream
+        if not (self._asked and stream and player.setup) or player.live:
             return
+        session, paths = self._asked
         self.kept = session
         self._remember(paths)
         if session.variants:
@@ -141,12 +146,18 @@ class Library(QObject):
         if stream.channels > MAX_MICS and settings.mics == tuple(range(MAX_MICS)):
             text = f"Using the first {MAX_MICS} of {stream.channels} channels. Choose others in Settings."
             player.told.emit(Message(text, problem=False, topic="channels"))
-        if (stream.duration or 0) < SHORT_SECONDS and settings.applies("prime") and not settings.prime:
+        if (stream.duration or 0) < SHORT_SECONDS and _can_prime(settings):
             text = (
                 "This recording is short, and a cold start takes several seconds. "
                 "Prime learns from the whole file first, so its result is not causal."
             )
             player.told.emit(Message(text, False, ("Prime (not causal)", self._prime), "prime"))
+
+    def _drop_what_is_past(self) -> None:
+        if not self._player.opening:
+            self._asked = None
+        if not _can_prime(self._player.settings):
+            self._player.told.emit(Message("", topic="prime"))
 
     def _prime(self) -> None:
         self._player.configure(prime=True)

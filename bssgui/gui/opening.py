@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -24,13 +23,6 @@ from bssgui.separation.setup import Setup
 
 GEOMETRY_SUFFIXES = (".csv", ".tsv", ".txt", ".cfg", ".xml")
 SIMULATED_ARRAY = "array.csv"  # as `bssgui simulate` leaves it beside the mixture
-
-
-def in_natural_order(paths: Sequence[Path]) -> list[Path]:
-    """mic2 before mic10, for files that were picked or dropped in no particular order."""
-    return sorted(
-        paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(path).lower())
-    )
 
 
 def is_geometry(path: Path) -> bool:

@@ -101,9 +101,8 @@ class StatusBar(QStatusBar):
         parts = [stream.name, f"{used}{stream.channels} channels, {stream.rate / 1000:g} kHz"]
         if snapshot.beams:
             view = snapshot.beams.view
-            movers = [
-                self._player.name(index) for index, phase in enumerate(view.phases) if phase == "tracking"
-            ]
+            phases = view.phases[:1] if self._player.has("extract") else view.phases
+            movers = [self._player.name(index) for index, phase in enumerate(phases) if phase == "tracking"]
             parts.append(
                 f"{view.rule} tracking {' and '.join(movers)}" if movers else f"{view.rule} {view.phases[0]}"
             )

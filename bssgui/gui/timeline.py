@@ -68,10 +68,12 @@ class TimelinePlot(Plot):
 
     def draw_backdrop(self, painter: QPainter) -> None:
         area, look = self.area, theme.current()
-        _, unit, span, ticks = CURVES[self.curves]
+        title, unit, span, ticks = CURVES[self.curves]
         painter.fillRect(area, QColor(look.panel if self.on_paper else look.window))
         axes.draw_time_axis(painter, area, self.span)
         axes.write(painter, area.left() - 6, STRIP - 9, unit, axes.RIGHT)
+        if self.on_paper:
+            self._draw_legend(painter, title)
         painter.setFont(theme.font(10))
         axes.draw_y_axis(painter, area, span, ticks)
         for y in np.interp(ticks, span, (area.bottom() - 1, area.top())):
@@ -90,9 +92,10 @@ class TimelinePlot(Plot):
                 x, colour, by_user = round(self.x_of(time)), look.source(mark.source), mark.by == "user"
                 painter.setPen(QPen(colour, 1, Qt.PenStyle.SolidLine if by_user else Qt.PenStyle.DashLine))
                 painter.drawLine(QPointF(x, STRIP - 4), QPointF(x, area.bottom() - 1))
+                badge = QPointF(x + 0.5, STRIP + 4 if self.on_paper else 10)  # under the figure's legend
                 if chosen:
-                    axes.draw_badge(painter, QPointF(x + 0.5, 10), "", QColor(look.text), 10)
-                axes.draw_badge(painter, QPointF(x + 0.5, 10), str(mark.source + 1), colour, 8, by_user)
+                    axes.draw_badge(painter, badge, "", QColor(look.text), 10)
+                axes.draw_badge(painter, badge, str(mark.source + 1), colour, 8, by_user)
         if not self.on_paper:
             x = round(self.x_of(snapshot.position))
             painter.fillRect(QRectF(x - 1, area.top(), 2, area.height()), QColor(look.text))
@@ -133,6 +136,14 @@ class TimelinePlot(Plot):
         else:
             super().keyPressEvent(event)
 
+    def _draw_legend(self, painter: QPainter, title: str) -> None:
+        axes.write(painter, self.area.left(), STRIP - 9, title, axes.LEFT)
+        right = self.area.right()
+        for output in reversed(range(self._player.outputs)):
+            name = self._player.name(output)
+            axes.write(painter, right, STRIP - 9, name, axes.RIGHT, theme.current().source(output).name())
+            right -= painter.fontMetrics().horizontalAdvance(name) + 10
+
     def _draw_curves(self, painter: QPainter, timeline: Timeline) -> None:
         area, look, (start, end) = self.area, theme.current(), self.span
         step = max(1, int(len(timeline.times) / area.width() * 2))
@@ -143,7 +154,8 @@ class TimelinePlot(Plot):
         outline = zip(np.r_[x, x[::-1]], area.center().y() + np.r_[-half, half[::-1]], strict=True)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme.tint(look.muted, 0.13))
-        painter.drawPolygon(QPolygonF([QPointF(*point) for point in outline]))
+        if not self.on_paper:  # it has no axis of its own
+            painter.drawPolygon(QPolygonF([QPointF(*point) for point in outline]))
         values = timeline.levels[:, 1:] if self.curves == "levels" else getattr(timeline, self.curves)
         for output, curve in enumerate([] if values is None else values[::step].T):
             y = np.interp(curve, CURVES[self.curves][2], (area.bottom() - 1, area.top() + 1))

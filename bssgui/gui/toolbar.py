@@ -54,15 +54,18 @@ class Toolbar(QWidget):
             "export", "Export", "Save the sources, the session or a plot", actions.exports
         )
         self._transport = _group(_rule(), self.play, self.stop, self.loop)
-        self._taking = _group(_rule(), self.record, self.keep, self._tool(actions.close))
+        self._taking = _group(_rule(), self.record, self.keep)
         self._sound = _group(self.mute, self.gain, _rule())
         self._count = _group(4, self._captions[1], self.talkers, spacing=6)
         self._choices = _group(
             self._captions[0], self.method, self._count, 4, self._captions[2], self.array, spacing=6
         )
-        self._outputs = _group(self.compare, self.export)
-        groups = (self._transport, self._taking, self._sound, self._choices, None, self._outputs)
-        self.setLayout(row(self.open, self.demo, self.microphone, *groups, spacing=2, margins=(8, 2, 8, 6)))
+        self.hang_up = self._tool(actions.close)
+        groups = (self._transport, self._taking, self._sound, self._choices, None)
+        ways_out = (self.compare, self.export, self.hang_up)
+        self.setLayout(
+            row(self.open, self.demo, self.microphone, *groups, *ways_out, spacing=2, margins=(8, 2, 8, 6))
+        )
         player.changed.connect(self.refresh)
 
     def set_array(self, array: Geometry | None) -> None:
@@ -82,7 +85,9 @@ class Toolbar(QWidget):
         self._taking.setVisible(player.live and not comparing)
         self._sound.setVisible(setup is not None and not comparing)
         self._choices.setVisible(setup is not None and not comparing)
-        self._outputs.setVisible(player.seekable or comparing)
+        self.compare.setVisible(player.seekable or comparing)
+        self.export.setVisible(setup is not None or comparing)
+        self.hang_up.setVisible(player.live and not comparing)
         methods = {name: info for name, info in METHODS.items() if not player.live or "online" in info.traits}
         fill(self.method, {name: info.label for name, info in methods.items()}, settings.method)
         for index, info in enumerate(methods.values()):
@@ -102,16 +107,9 @@ class Toolbar(QWidget):
     def _fit(self) -> None:
         """In a narrow window, drop words one by one, the most dispensable first."""
         styles = Qt.ToolButtonStyle
-        words = [
-            self.microphone,
-            self.demo,
-            self.open,
-            self.export,
-            self.keep,
-            *self._captions,
-            self.compare,
-            self.record,
-        ]
+        method, talkers, array = self._captions
+        words = [self.microphone, self.demo, self.open, self.export, self.keep, method, array]
+        words += [self.record, self.compare, talkers]
         for dropped in range(len(words) + 1):
             for index, each in enumerate(words):
                 if isinstance(each, QToolButton):

@@ -27,7 +27,7 @@ from bssgui.gui.workspace import Workspace
 if TYPE_CHECKING:
     from bssgui.gui.compare import CompareView
 
-SIZE = QSize(1440, 860)
+SIZE, SMALLEST = QSize(1440, 860), QSize(860, 470)  # the smallest suits Full HD at 200%
 SEEK_SECONDS, LONG_SEEK_SECONDS = 2, 10
 
 
@@ -54,6 +54,7 @@ class MainWindow(QMainWindow):
         body.setLayout(column(self.toolbar, column(self.banner, self.pages, margins=(8, 0, 8, 2)), spacing=0))
         self.setCentralWidget(body)
         self.setAcceptDrops(True)
+        self.setMinimumSize(SMALLEST)
         self._connect()
         self._restore_layout()
         self._show_input()
@@ -73,7 +74,7 @@ class MainWindow(QMainWindow):
 
     def toggle_comparison(self) -> None:
         if not (self.comparison and self.comparing):
-            self.compare(self.library.session())
+            self._show_comparison().open(self.library.session(), self.player.snapshot.position)
             return
         session, stream = self.comparison.session(), self.player.stream
         if stream and (session.files, session.scene) == (stream.paths, stream.scene):
@@ -138,7 +139,7 @@ class MainWindow(QMainWindow):
         self.workspace.coach.comparison_wanted.connect(
             lambda: self.reproduce("switching" if self.player.has("extract") else "poster")
         )
-        self.workspace.room.compare_requested.connect(lambda _: self.compare(self.library.session()))
+        self.workspace.room.compare_requested.connect(self.toggle_comparison)
         self.workspace.beams.array_wanted.connect(self._ask_for_array)
         if hints := QGuiApplication.styleHints():
             hints.colorSchemeChanged.connect(self._follow_theme)
@@ -147,6 +148,7 @@ class MainWindow(QMainWindow):
         settings, screen = QSettings(), self.screen()
         self.resize(SIZE.boundedTo(screen.availableSize() * 0.96) if screen else SIZE)
         self.restoreGeometry(settings.value("layout/window", QByteArray()))
+        self.workspace.share_out(self.width())
         self.workspace.rows.restoreState(settings.value("layout/rows", QByteArray()))
         self.workspace.columns.restoreState(settings.value("layout/columns", QByteArray()))
 
@@ -192,7 +194,7 @@ class MainWindow(QMainWindow):
 
     def _turn_to(self, page: QWidget) -> None:
         self.pages.setCurrentWidget(page)
-        self.status.setVisible(page is self.workspace)
+        self.status.setVisible(page is self.workspace or self.player.live)
         self.commands.refresh()
         self.toolbar.refresh()
 

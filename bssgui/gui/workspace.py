@@ -17,6 +17,9 @@ from bssgui.gui.settings_form import SettingsForm
 from bssgui.gui.timeline import TimelinePanel
 from bssgui.gui.widgets import card, column, describe, scrolling
 
+SIDE_WIDTH = (290, 420)  # px, at least and usually at most
+TIMELINE_HEIGHT = 132
+
 
 class Workspace(QWidget):
     def __init__(self, player: Player, library: Library) -> None:
@@ -25,7 +28,7 @@ class Workspace(QWidget):
         self.beams, self.room, self.form = BeamPanel(player), RoomPanel(self), SettingsForm(toolbar.SHOWN)
         self.form.setContentsMargins(14, 12, 14, 12)
         self.tabs = QTabWidget()
-        self.tabs.setMinimumWidth(290)
+        self.tabs.setMinimumWidth(SIDE_WIDTH[0])
         self.tabs.addTab(self.beams, "Beampattern")
         self.tabs.addTab(scrolling(self.room), "Room")
         self.tabs.addTab(scrolling(self.form), "Settings")
@@ -37,11 +40,11 @@ class Workspace(QWidget):
             Qt.Orientation.Vertical,
             card(column(scrolling(self.lanes), margins=(6, 8, 2, 2))),
             card(column(self.timeline, margins=(6, 4, 2, 2))),
-            132,
         )
         self.columns = _splitter(
-            Qt.Orientation.Horizontal, self.rows, card(column(self.tabs, margins=(1, 1, 1, 1))), 350
+            Qt.Orientation.Horizontal, self.rows, card(column(self.tabs, margins=(1, 1, 1, 1)))
         )
+        self.rows.setSizes([1, TIMELINE_HEIGHT])
         layout = column(self.coach, self.columns)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -53,13 +56,18 @@ class Workspace(QWidget):
         player.changed.connect(lambda: self.form.show_settings(player.settings, player.setup, player.live))
         player.ticked.connect(lambda snapshot: self.room.show_snapshot(snapshot, player.engine.settled))
 
+    def share_out(self, width: int) -> None:
+        """Give the side panel its usual part of a window of this width."""
+        side = min(max(round(0.26 * width), SIDE_WIDTH[0]), SIDE_WIDTH[1])
+        self.columns.setSizes([width - side, side])
+
     def show_tab(self, index: int) -> None:
         self.tabs.setCurrentIndex(index)
         if not self.columns.sizes()[1]:
-            self.columns.setSizes([self.width() - 350, 350])
+            self.share_out(self.width())
 
 
-def _splitter(orientation: Qt.Orientation, main: QWidget, side: QWidget, size: int) -> QSplitter:
+def _splitter(orientation: Qt.Orientation, main: QWidget, side: QWidget) -> QSplitter:
     """`side` keeps its size when the window grows."""
     splitter = QSplitter(orientation)
     splitter.setHandleWidth(8)
@@ -67,5 +75,4 @@ def _splitter(orientation: Qt.Orientation, main: QWidget, side: QWidget, size: i
     splitter.addWidget(side)
     splitter.setCollapsible(0, False)
     splitter.setStretchFactor(0, 1)
-    splitter.setSizes([size, size])
     return splitter

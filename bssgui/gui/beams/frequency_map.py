@@ -10,7 +10,8 @@ from bssgui.gui import theme
 from bssgui.gui.plots import axes
 from bssgui.gui.plots.colours import to_image, to_levels
 from bssgui.gui.plots.plot import Plot
-from bssgui.gui.plots.polar import RANGE_DB
+
+RANGE_DB = (-25, 15)
 
 
 class FrequencyMap(Plot):
@@ -34,7 +35,7 @@ class FrequencyMap(Plot):
         self.redraw()
 
     def show_gains(self, decibels: np.ndarray, directions: dict[int, float]) -> None:
-        """(frequencies, azimuths). Rows are blended with their neighbours: a room's echo makes them ragged."""
+        """(frequencies, azimuths). Neighbouring rows are blended, since a room's echo makes them ragged."""
         padded = np.pad(decibels, ((1, 1), (0, 0)), "edge")
         decibels = (padded[:-2] + decibels + padded[2:]) / 3
         self._image, self.directions = to_image(to_levels(decibels.T, *RANGE_DB)), directions

@@ -12,7 +12,7 @@ from bssgui.engine import commands
 from bssgui.engine.snapshot import Beams, Snapshot
 from bssgui.gui import icons, theme
 from bssgui.gui.beams.frequency_map import FrequencyMap
-from bssgui.gui.lanes.spectrograms import state_colour
+from bssgui.gui.lanes.spectrograms import state_colour, state_name
 from bssgui.gui.player import Player
 from bssgui.gui.plots.polar import Curve, PolarPlot
 from bssgui.gui.widgets import button, choice, column, fill, label, row
@@ -140,6 +140,6 @@ class BeamPanel(QStackedWidget):
         low, high = np.searchsorted(beams.frequencies, self._band)
         active = np.bincount(view.active_states[low : high + 1], minlength=1).argmax()
         return [
-            Curve(gain, state_colour(state), state == active, f"State {chr(ord('A') + state)}")
+            Curve(gain, state_colour(state), state == active, f"State {state_name(state)}")
             for state, gain in enumerate(pattern.polar(view.state_filters, *self._band))
         ]

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QAbstractButton, QLayout, QLineEdit, QSizePolicy, QW
 from bssgui.engine.snapshot import Snapshot
 from bssgui.gui import icons, theme
 from bssgui.gui.lanes.meter import Meter
-from bssgui.gui.lanes.spectrograms import state_colour
+from bssgui.gui.lanes.spectrograms import draw_states
 from bssgui.gui.player import Player
 from bssgui.gui.plots import axes
 from bssgui.gui.widgets import column, describe, icon_button, label, row
@@ -125,7 +125,8 @@ class LaneHeader(QWidget):
             if mark.source == output and -0.1 <= snapshot.position - mark.time < LIT_SECONDS
         ]
         beams = snapshot.beams if snapshot.beams and output < len(snapshot.beams.view.phases) else None
-        phase = beams.view.phases[output] if beams else ""
+        remainder = self._player.has("extract") and output > 0
+        phase = beams.view.phases[output] if beams and not remainder else ""
         azimuth = beams.azimuths[output] if beams else None
         self.moved.show_state(bool(recent) or phase == "tracking", wanted)
         words = ["detected" if recent and recent[-1].by == "detector" else phase]
@@ -170,6 +171,4 @@ class StatesHeader(QWidget):
         with QPainter(self) as painter:
             painter.setFont(theme.font(13, bold=True))
             axes.write(painter, 36, middle - 12, "Active state", axes.LEFT, theme.current().text)
-            for state in range(self.states):
-                colour = theme.current().source(state_colour(state))
-                axes.draw_badge(painter, QPointF(45 + 21 * state, middle + 11), chr(ord("A") + state), colour)
+            draw_states(painter, QPointF(45, middle + 11), self.states, theme.current())

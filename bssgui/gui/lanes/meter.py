@@ -28,13 +28,13 @@ class Meter(QAbstractButton):
         self.clipped = False
         self._output = output
         self._peak = self._rms = float(FLOOR_DB)
-        self.clicked.connect(lambda: self._light(False))
+        self.clicked.connect(lambda: self.light(False))
 
     def show_levels(self, peak: float, rms: float, clipped: bool) -> None:
         before = self._top(self._peak), self._top(self._rms)
         self._peak, self._rms = max(FLOOR_DB, peak, self._peak - PEAK_FALL_DB), max(FLOOR_DB, rms)
         if clipped:
-            self._light(True)
+            self.light(True)
         if before != (self._top(self._peak), self._top(self._rms)):
             self.update()
 
@@ -50,7 +50,7 @@ class Meter(QAbstractButton):
                     QRect(0, 0, width, LIGHT), QColor(look.text if self.hasFocus() else look.danger)
                 )
 
-    def _light(self, clipped: bool) -> None:
+    def light(self, clipped: bool) -> None:
         self.clipped = clipped
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus if clipped else Qt.FocusPolicy.NoFocus)
         self.update()

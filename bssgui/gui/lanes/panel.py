@@ -25,7 +25,7 @@ class Lanes(QWidget):
         self.legend.setParent(self._header_column)
         self.spectrograms = Spectrograms(player)
         self.spectrograms.setParent(self)
-        player.opened.connect(self.spectrograms.clear)
+        player.opened.connect(self._clear)
         player.changed.connect(self._refresh)
         player.ticked.connect(self._tick)
 
@@ -35,6 +35,11 @@ class Lanes(QWidget):
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         self._arrange()
+
+    def _clear(self) -> None:
+        self.spectrograms.clear()
+        for header in self.headers:
+            header.meter.light(False)
 
     def _refresh(self) -> None:
         count, switching = self._player.outputs + 1, self._player.has("switching")

@@ -23,12 +23,26 @@ from bssgui.gui.plots.plot import Plot
 TILE = COLUMN_RATE // 2  # columns
 TILES = HISTORY_COLUMNS // TILE
 LEFT, RIGHT, BOTTOM, GAP = 40, 54, 22, 4  # px
+LEAST_SPEED = 45  # px per second
+PAPER_RATIO = 3
 SCALES = {"Normal": (-85, -25), "Quiet": (-100, -40), "Wide": (-100, -20)}  # dBFS, within DB_RANGE
 
 
 def state_colour(state: int) -> int:
     """Switching states take the colours after those of the talker and the rest."""
     return state + 2
+
+
+def state_name(state: int) -> str:
+    return chr(ord("A") + state)
+
+
+def draw_states(painter: QPainter, first: QPointF, states: int, look: theme.Theme) -> None:
+    """The state map's legend."""
+    for state in range(states):
+        axes.draw_badge(
+            painter, first + QPointF(21 * state, 0), state_name(state), look.source(state_colour(state))
+        )
 
 
 class Spectrograms(Plot):
@@ -92,8 +106,44 @@ class Spectrograms(Plot):
         axes.draw_colour_bar(painter, QRectF(area.right() + 8, 18, 8, height - 18), self._range, "")
 
     def draw(self, painter: QPainter) -> None:
-        area, now = self.area, self._player.snapshot.position
-        ratio = 3 if self.on_paper else self.devicePixelRatioF()
+        area = self.area
+        if self.on_paper:  # as one picture, since viewers of SVG show seams between tiles
+            sheet = QImage((area.size() * PAPER_RATIO).toSize(), QImage.Format.Format_RGB32)
+            sheet.setDevicePixelRatio(PAPER_RATIO)
+            with QPainter(sheet) as on_sheet:
+                on_sheet.translate(-area.topLeft())
+                span = self._draw_tiles(on_sheet, PAPER_RATIO)
+            painter.drawImage(area, sheet)
+            self._draw_names(painter)
+        else:
+            painter.setClipRect(area)
+            span = self._draw_tiles(painter, self.devicePixelRatioF())
+        for mark in self._player.snapshot.marks:
+            if span[0] <= mark.time <= span[1] + 0.1 and mark.source + 1 < self.lanes:
+                x = float(np.interp(mark.time, span, (area.left() + 1, area.right())))
+                self._draw_mark(painter, x, mark.source, mark.by == "user")
+        painter.setClipping(False)
+        painter.setFont(theme.font(11))
+        axes.draw_time_axis(painter, area, span)
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event and event.button() == Qt.MouseButton.LeftButton:
+            lane = int(event.position().y() // self.lane_height)
+            self._player.listen(lane - 1 if lane > 0 else None)
+
+    def _tiles_across(self) -> float:
+        """All the history there is, or all of a shorter file, or what fits without blurring syllables."""
+        stream = self._player.stream
+        seconds = stream.duration if stream and stream.duration else math.inf
+        seconds = min(seconds, self.area.width() / LEAST_SPEED)
+        return min(max(seconds * COLUMN_RATE / TILE, 4), TILES - 1)
+
+    def _lane_box(self, lane: int) -> QRectF:
+        return QRectF(LEFT, lane * self.lane_height, self.area.width(), self.lane_height - GAP)
+
+    def _draw_tiles(self, painter: QPainter, ratio: float) -> axes.Span:
+        """Fill `area`, at `ratio` device pixels to the pixel. Gives the times at its edges."""
+        area, now, look = self.area, self._player.snapshot.position, theme.current()
         size = (
             math.ceil(area.width() * ratio / self._tiles_across()),
             round(self.lane_height * self.lanes * ratio),
@@ -102,46 +152,38 @@ class Spectrograms(Plot):
             self._pictures, self._picture_size = {}, size
         width = size[0] / ratio
         speed = width * COLUMN_RATE / TILE  # px per second
-        span = (now - area.width() / speed, now)
         origin = round((area.right() - now * speed) * ratio) / ratio  # where time 0 is
-        painter.save()
-        painter.setClipRect(area)
-        for index in range(math.floor(span[0] * speed / width), math.floor(now * speed / width) + 1):
-            box = QRectF(origin + index * width, 0, width, size[1] / ratio)
-            if index in self._tiles:
+        placed = painter.deviceTransform()  # at 125% or 150%, the widget may start between device pixels
+        origin, top = origin - placed.dx() % 1 / ratio, -(placed.dy() % 1) / ratio
+        for index in range(
+            math.floor((area.left() - origin) / width), math.ceil((area.right() - origin) / width)
+        ):
+            box = QRectF(origin + index * width, top, width, size[1] / ratio)
+            if index >= 0 and index in self._tiles:
                 painter.drawImage(box, self._picture(index))
             else:
-                painter.fillRect(box, QColor(int(colour_table()[0])))
-        if origin > area.left():
-            before = QRectF(area.topLeft(), QPointF(origin, area.bottom()))
-            painter.fillRect(before, QColor(theme.current().window))
+                painter.fillRect(box, QColor(look.window) if index < 0 else QColor(int(self._table[0])))
         for lane in range(self.lanes - 1):
-            gap = QRectF(area.left(), self._lane_box(lane).bottom(), area.width(), GAP)
-            painter.fillRect(gap, QColor(theme.current().panel))
-        for mark in self._player.snapshot.marks:
-            if span[0] - 2 < mark.time <= now + 0.1 and mark.source + 1 < self.lanes:
-                self._draw_mark(painter, origin + mark.time * speed, mark.source, mark.by == "user")
-        painter.restore()
-        axes.draw_time_axis(painter, area, span)
-        if self.on_paper:
-            names = [self._player.name(output) for output in (None, *range(self._player.outputs))]
-            painter.setFont(theme.font(12, bold=True))
-            for lane, name in enumerate(names + ["Active state"] * self.has_states):
-                axes.write(painter, LEFT + 8, self._lane_box(lane).top() + 12, name, axes.LEFT, "#ffffff")
+            painter.fillRect(
+                QRectF(area.left(), self._lane_box(lane).bottom(), area.width(), GAP), QColor(look.panel)
+            )
+        return now - area.width() / speed, now
 
-    def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if event and event.button() == Qt.MouseButton.LeftButton:
-            lane = int(event.position().y() // self.lane_height)
-            self._player.listen(lane - 1 if lane > 0 else None)
-
-    def _tiles_across(self) -> float:
-        """All the history there is, or all of a shorter file."""
-        stream = self._player.stream
-        seconds = stream.duration if stream and stream.duration else math.inf
-        return min(max(seconds * COLUMN_RATE / TILE, 4), TILES - 1)
-
-    def _lane_box(self, lane: int) -> QRectF:
-        return QRectF(LEFT, lane * self.lane_height, self.area.width(), self.lane_height - GAP)
+    def _draw_names(self, painter: QPainter) -> None:
+        """On screen, the headers do this."""
+        names = [self._player.name(output) for output in (None, *range(self._player.outputs))]
+        painter.setFont(theme.font(12, bold=True))
+        for lane, name in enumerate(names + ["Active state"] * self.has_states):
+            tag = QRectF(
+                LEFT, self._lane_box(lane).top(), painter.fontMetrics().horizontalAdvance(name) + 12, 18
+            )
+            painter.fillRect(tag, QColor(theme.DARK.window))
+            axes.write(painter, LEFT + 6, tag.center().y(), name, axes.LEFT, theme.DARK.text)
+        beams = self._player.snapshot.beams
+        if self.has_states and beams and beams.view.state_filters is not None:
+            draw_states(
+                painter, QPointF(tag.right() + 14, tag.top() + 11), len(beams.view.state_filters), theme.DARK
+            )
 
     def _draw_mark(self, painter: QPainter, x: float, output: int, by_user: bool) -> None:
         box, colour = self._lane_box(output + 1), theme.DARK.source(output)
@@ -178,7 +220,8 @@ class Spectrograms(Plot):
             pixels = np.full((self.lanes, ROWS + gap, TILE), colour_table()[0])
             pixels[:, :ROWS] = self._table.take(tile)
             if self.has_states:
-                pixels[-1, :ROWS] = _state_table()[tile[-1], tile[1]]
+                step = math.ceil(3 * ROWS / self.lane_height)  # thinner rows would blend into grey
+                pixels[-1, :ROWS] = _state_table()[tile[-1, np.arange(ROWS) // step * step], tile[1]]
             self._pictures[index] = pixels_to_image(pixels.reshape(-1, TILE)).scaled(
                 *self._picture_size, transformMode=Qt.TransformationMode.SmoothTransformation
             )
@@ -191,6 +234,6 @@ def _state_table() -> np.ndarray:
     hues = np.array(
         [theme.DARK.source(state_colour(state)).getRgb()[:3] for state in range(255)] + [(0, 0, 0)]
     )
-    brightness = np.interp(np.arange(256), (0, 1, 40, 150), (0, 0.2, 0.25, 1))
+    brightness = np.interp(np.arange(256), (0, 1, 40, 150), (0, 0.12, 0.16, 1))
     rgb = (hues[:, None] * brightness[:, None]).astype(np.uint32)
     return 0xFF000000 | rgb[..., 0] << 16 | rgb[..., 1] << 8 | rgb[..., 2]

@@ -104,7 +104,10 @@ def draw_curve(painter: QPainter, x: np.ndarray, y: np.ndarray, colour: QColor, 
         painter.strokePath(path, QPen(colour, 1.8 if bold else 1, join=Qt.PenJoinStyle.RoundJoin))
     else:
         # Qt draws hairlines many times faster than wide pens, so a bold line is three of them.
-        for shift in ((-0.4, -0.3), (0.8, 0), (-0.4, 0.7)) if bold else ((0, 0),):
-            painter.translate(*shift)
+        device = painter.device()
+        dense = device is not None and device.devicePixelRatioF() > 1.5
+        spread = 1 if bold else 0.5 * dense
+        for across, down in ((-0.4, -0.3), (0.8, 0), (-0.4, 0.7)) if spread else ((0, 0),):
+            painter.translate(across * spread, down * spread)
             painter.strokePath(path, QPen(colour, 0))
     painter.restore()

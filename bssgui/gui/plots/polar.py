@@ -113,7 +113,7 @@ class PolarPlot(Plot):
         self._draw_directions(painter)
         for line, curve in enumerate(curve for curve in self.curves if curve.label):
             painter.setFont(theme.font(11, curve.strong))
-            axes.write(painter, 4, 10 + 14 * line, curve.label, axes.LEFT, look.source(curve.colour).name())
+            axes.write(painter, 10, 10 + 14 * line, curve.label, axes.LEFT, look.source(curve.colour).name())
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and self._aimable and event.button() == Qt.MouseButton.LeftButton:

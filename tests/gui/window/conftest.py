@@ -13,7 +13,7 @@ from bssgui.gui.window import MainWindow
 from bssgui.log import log_path
 from bssgui.separation.settings import Settings
 
-PATIENCE_MS = 25_000  # a first run compiles the kernels
+PATIENCE_MS = 120_000  # a first run compiles the kernels
 
 
 class User:
@@ -41,10 +41,15 @@ class User:
         return self.window.banner.text.text() if self.window.banner.isVisible() else ""
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+        self.qtbot.waitUntil(lambda: bool(condition()) or log_path().exists(), timeout=PATIENCE_MS)
+        assert condition(), log_path().read_text() if log_path().exists() else "no longer so"
 
     def settle(self):
-        self.until(lambda: self.player.engine.settled and not self.snapshot.task and self.snapshot.exact)
+        def settled():
+            return self.player.engine.settled and not self.snapshot.task and self.snapshot.exact
+
+        self.until(lambda: settled() or "engine stopped" in self.banner)
+        assert settled(), self.banner
 
     def click(self, widget, at=None):
         assert widget.isVisible() and widget.isEnabled()

@@ -153,6 +153,18 @@ def test_a_session_and_the_layout_come_back(arrive, recording, tmp_path):
     assert second.window.workspace.rows.sizes()[1] == 0
 
 
+def test_eight_sources_fit_a_small_screen(user, tmp_path):
+    sf.write(tmp_path / "eight.wav", np.random.default_rng(0).normal(0, 0.1, (8000, 8)), 16000)
+    user.open(tmp_path / "eight.wav")
+    user.pick(user.window.toolbar.talkers, "8")
+    user.settle()
+    user.until(lambda: len(user.headers) == 9)
+    user.qtbot.wait(1)
+    assert (user.window.width(), user.window.height()) == (1366, 700)
+    for control in (user.headers[8].moved, user.window.toolbar.export, user.window.workspace.timeline.plot):
+        assert control.visibleRegion().boundingRect() == control.rect()
+
+
 def test_bad_input_is_named_and_leaves_the_recording_open(user, recording, tmp_path):
     audio, rate = sf.read(recording)
     mics = [tmp_path / f"mic{number}.wav" for number in (1, 2, 10)]

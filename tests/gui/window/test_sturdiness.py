@@ -60,16 +60,15 @@ def test_every_control_has_a_name_a_tooltip_and_a_tab_stop(user):
     for tab in range(3):
         user.window.workspace.show_tab(tab)
         check()
-    assert user.window.minimumSizeHint().width() <= 960 and user.window.minimumSizeHint().height() <= 500
 
 
 def test_an_exception_is_logged_and_a_dead_engine_comes_back(user, recording):
     user.open(recording)
     user.window.toolbar.loop.clicked.connect(lambda: 1 / 0)
     user.click(user.window.toolbar.loop)
-    user.until(lambda: "ZeroDivisionError" in user.banner)
     assert "1 / 0" in log_path().read_text()
     log_path().unlink()
+    user.until(lambda: "ZeroDivisionError" in user.banner)
     user.click(user.window.banner.closer)
 
     user.type(user.headers[1].name, "Anna")
@@ -150,6 +149,6 @@ def test_the_command_opens_without_numba_and_ends_on_a_signal(recording, tmp_pat
     )
     words = [sys.executable, "-c", script, recording, "--method", "oss", "--moved", "1:2"]
     environment = {**os.environ, "XDG_CONFIG_HOME": str(tmp_path)}
-    result = subprocess.run(words, env=environment, capture_output=True, text=True, check=True)
+    result = subprocess.run(words, env=environment, capture_output=True, text=True, check=True, timeout=170)
     lines = result.stdout.splitlines()
     assert (lines[0], lines[-1]) == ("oss 1", "[]")

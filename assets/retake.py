@@ -1,0 +1,55 @@
+"""Take window.png again, from the demo just after the jump: python assets/retake.py"""
+
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+os.environ.update(QT_QPA_PLATFORM="offscreen", QT_SCALE_FACTOR="1.25", OPENBLAS_NUM_THREADS="1")
+
+from PyQt6.QtCore import QSettings
+from PyQt6.QtTest import QTest
+from PyQt6.QtWidgets import QApplication
+
+from bssgui.engine import commands
+from bssgui.gui.player import Player
+from bssgui.gui.window import MainWindow
+from bssgui.separation.settings import Settings
+
+CLICK_SECONDS, PICTURE_SECONDS = 0.8, 3.2  # after the jump
+
+
+def act(player: Player, step: Callable[[], object]) -> None:
+    step()
+    while not player.engine.settled or player.snapshot.task or not player.snapshot.exact:
+        QTest.qWait(50)
+    QTest.qWait(2000)  # for the timeline's curves
+
+
+def main() -> None:
+    app = QApplication([])
+    player = Player(Settings())
+    with player.engine, tempfile.TemporaryDirectory() as folder:
+        QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+        window = MainWindow(player)
+        window.resize(1400, 820)
+        window.show()
+        window.workspace.share_out(window.width())
+        player.send(commands.SetGain(-80))
+        act(player, lambda: window.library.open_demo("jump"))
+        (move,) = player.scene.moves()
+        player.send(commands.Play(False))
+        act(player, lambda: player.seek(move.start + CLICK_SECONDS))
+        output = player.output_of(move.talker)
+        player.listen(output)
+        act(player, lambda: player.mark(output))
+        player.send(commands.Play())
+        window.banner.dismiss()
+        while player.snapshot.position < move.start + PICTURE_SECONDS:
+            app.processEvents()
+        window.grab().save(str(Path(__file__).with_name("window.png")))
+
+
+if __name__ == "__main__":
+    main()
