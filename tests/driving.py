@@ -1,5 +1,6 @@
 """Drive a real engine from a test or a benchmark, and keep what a window would."""
 
+import os
 import time
 
 import numpy as np
@@ -7,6 +8,8 @@ import soundfile as sf
 
 from bssgui.engine.client import Engine
 from bssgui.engine.snapshot import COLUMN_RATE
+
+PATIENCE = float(os.environ.get("BSSGUI_TEST_PATIENCE", 150))  # seconds; a first run compiles the kernels
 
 
 def talkers(seconds, channels=3, rate=16000, seed=0):
@@ -25,7 +28,7 @@ def outputs_in(folder):
     return np.column_stack([sf.read(path, dtype="f4")[0] for path in sorted(folder.glob("source*.wav"))])
 
 
-def eventually(condition, timeout=60):
+def eventually(condition, timeout=PATIENCE):
     deadline = time.monotonic() + timeout
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
@@ -38,7 +41,7 @@ class Driver(Engine):
         self.notices = []
         self.columns = {}  # (lanes, rows) by number
 
-    def do(self, *commands, until=lambda snapshot: True, timeout=120):
+    def do(self, *commands, until=lambda snapshot: True, timeout=PATIENCE):
         """Send `commands`, and give the first snapshot after them for which `until` holds."""
         for command in commands:
             self.send(command)

@@ -164,13 +164,13 @@ class Server:
             self._saving.remove(saved)
             self._notices.append(saved.result())
         if source := self._source:
-            setup = source.stream.setup
-            if source.listening is not None and not 0 <= source.listening < (setup.outputs if setup else 0):
-                source.listening = None
             source.speaker.device = self._speaker
             source.speaker.playhead.gain = 0 if source.muted else 10 ** (self._state["gain"] / 20)
             source.speaker.playhead.looping = self._state["looping"]
             self._guarded(source.refresh)
+            setup = source.stream.setup
+            if source.listening is not None and not 0 <= source.listening < (setup.outputs if setup else 0):
+                source.listening = None
             while source.notices:
                 self._notices.append(source.notices.popleft())
             if source.failed:

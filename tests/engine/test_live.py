@@ -207,7 +207,7 @@ def test_a_take_survives_its_recorder_and_nothing_keeps_the_microphone(rig, tmp_
     rig.feed(SOUND)
     raw = tmp_path / "input.wav"
     with command("record", "--device", "array", "-o", tmp_path, start_new_session=True) as recorder:
-        eventually(lambda: raw.exists() and raw.stat().st_size > 200_000, timeout=150)
+        eventually(lambda: raw.exists() and raw.stat().st_size > 200_000)
         seen = len(inputs_in(tmp_path))
         if victim == "parent":
             recorder.kill()

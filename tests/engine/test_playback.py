@@ -66,7 +66,7 @@ def await_picture(engine, lanes, start, end):
         picture = engine.picture(start, end)
         return np.shape(picture) == wanted.shape and np.abs(picture - wanted).max() <= 1
 
-    engine.do(until=shown, timeout=60)
+    engine.do(until=shown)
 
 
 def test_the_picture_follows_seeks_marks_and_methods(engine, sound):
