@@ -18,6 +18,7 @@ from bssgui.separation.settings import Settings
 VERSION = 1
 SUFFIX = ".bssgui"
 LARGEST_FILE = 32 * 1024**2  # bytes
+LATEST = 1e9  # seconds
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,15 @@ def _place(file: Path, folder: Path) -> dict[str, str]:
     return {"relative": Path(relative).as_posix(), "absolute": str(file)}
 
 
+def _check_cues(cues: Cues) -> None:
+    marks = cues.marks + cues.dismissed
+    if any(mark.source < 0 for mark in marks):
+        raise InputError("the source of a mark must be 0 or more")
+    times = [cue.time for group in (marks, cues.aims, cues.shedding) for cue in group]
+    if not all(0 <= time <= LATEST for time in times):
+        raise InputError(f"every time must be between 0 and {LATEST:g} s")
+
+
 def _from_json(data: Any, folder: Path) -> Session:
     import msgspec
 
@@ -110,7 +120,10 @@ def _from_json(data: Any, folder: Path) -> Session:
         raise InputError("it is not a session file: it has no version")
     if version > VERSION:
         raise InputError(f"it is a version {version} session, from a newer bssgui: update to read it")
+    if unknown := data.keys() - {"version", *_Record.__dataclass_fields__}:
+        raise InputError(f"a session has no {min(unknown)!r}")
     record = msgspec.convert(data, _Record)
+    _check_cues(record.cues)
     if bool(record.files) == bool(record.scene):
         raise InputError("a session must have either files or a scene")
     variants = tuple(map(Variant.parse, record.variants))

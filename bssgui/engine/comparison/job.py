@@ -20,6 +20,7 @@ from bssgui.engine.export import separate_to_folder
 from bssgui.engine.pipeline import Pipeline
 from bssgui.engine.snapshot import Task
 from bssgui.engine.sound import fit, probe
+from bssgui.errors import InputError
 from bssgui.scoring.scores import Scorer
 from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings
@@ -94,6 +95,8 @@ class _Watcher:
 
     def watch(self, start: int, outputs: np.ndarray, pipeline: Pipeline) -> None:
         take, references = self._inputs.take, self._inputs.references
+        if not np.isfinite(outputs).all():
+            raise InputError(f"its output stopped being finite at {start / take.rate:.0f} s")
         self._pipeline = pipeline
         self.stopwatch.lap(pipeline)
         self._marker.hear(outputs)

@@ -121,7 +121,7 @@ def serve(parent: Parent) -> None:
             elif kind == "seek":
                 head.seek(round(value * rate))
             elif kind == "play":
-                speaker.play(value)
+                speaker.play(bool(value))
             else:
                 speaker.device = value
         head.read(int(head.position), CHUNK)  # ahead of the sound callback, which should not wait for a disk

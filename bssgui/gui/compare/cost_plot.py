@@ -30,12 +30,17 @@ class CostPlot(Plot):
         caption = "CPU per frame" + ": overall (pale), after the mark" * (len(columns) > 1)
         write_within(painter, MARGIN, 12, self.width() - MARGIN, caption)
         pitch, left = min(54, (self.height() - 28) / len(results)), MARGIN + LETTER + 8
-        named = pitch > 13 * (len(columns) + 1) + 5 * (not self.on_paper)
+        named = pitch > 13 * (len(columns) + 1) + 5
+        if self.on_paper and not named:  # a figure has no table beside it to name the letters
+            left = self.width() // 2
         for index, result in enumerate(results):
             y = 26 + index * pitch + (pitch - 13 * (len(columns) + named)) / 2 + 6
             draw_letter(painter, MARGIN, 26 + (index + 0.5) * pitch, index)
             if named:
                 write_within(painter, left, y - 1, self.width() - left, result.variant.label, look.text)
+            elif self.on_paper:
+                name = MARGIN + LETTER + 6
+                write_within(painter, name, 26 + (index + 0.5) * pitch, left - name - 4, result.variant.label)
             for line, column in enumerate(columns, named):
                 value, middle = column.values[index], y + 13 * line
                 width = (self.width() - left - VALUE) * value / dearest if value > 0 else 0

@@ -1,0 +1,148 @@
+import threading
+from concurrent.futures import CancelledError
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+import soundfile as sf
+from driving import eventually, outputs_in
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bssgui.audio.playhead import Playhead
+from bssgui.audio.writer import WaveWriter
+from bssgui.engine.comparison.comparison import Comparison
+from bssgui.engine.comparison.marks import STRIDE, Marker, Voice
+from bssgui.engine.comparison.player import CHUNK, reader
+from bssgui.engine.comparison.result import Progress, Result
+from bssgui.engine.comparison.rows import arrange
+from bssgui.engine.comparison.track import Track
+from bssgui.engine.comparison.workers import Workers
+from bssgui.engine.session import Session
+from bssgui.engine.variant import Variant
+from bssgui.errors import InputError
+from bssgui.scenes.experiments import meeting
+from bssgui.scoring.si_sdr import si_sdr
+from bssgui.separation.method import Event
+from bssgui.separation.settings import Settings
+
+RATE = 8000
+VOICES = np.random.default_rng(0).standard_normal((12 * RATE, 3)).astype("f4")
+
+
+def result(method, sketch, order=None):
+    progress = Progress(None, sketch=sketch, order=order and np.array(order))
+    return Result(Variant(method), Settings(method), Path(), progress)
+
+
+def layout(rows, results):
+    return [(row.name, [row.outputs.get(one) for one in results]) for row in rows]
+
+
+def test_without_references_a_talker_has_one_row_and_the_name_given_in_the_lanes():
+    extracted = np.column_stack([VOICES[:, 2], VOICES[:, :2].sum(1)])
+    results = [result("csv", extracted), result("ip", VOICES[:5000, [1, 2, 0]]), result("fastoss", VOICES)]
+    assert layout(arrange(results, (), Session(names=("", "Anna", ""))), results) == [
+        ("Source 1", [None, 2, 0]),
+        ("Anna", [None, 0, 1]),
+        ("Source 3", [0, 1, 2]),
+        ("The rest", [1, None, None]),
+    ]
+
+
+def test_with_references_an_output_that_carries_nobody_is_spare():
+    results = [result("ip", VOICES, [2, 0]), result("iss", VOICES[:, [2, 0]], [0, 1])]
+    assert layout(arrange(results, ("Anna", "Bob"), Session()), results) == [
+        ("Anna", [2, 0]),
+        ("Bob", [0, 1]),
+        ("Spare 1", [1, None]),
+    ]
+
+
+@given(order=st.permutations(range(3)), size=st.integers(1000, 9000), time=st.integers(7, 11))
+def test_a_mark_goes_to_whichever_output_carries_the_voice(order, size, time):
+    marker = Marker([Voice(Event(time, 0), VOICES[(time - 6) * RATE : (time - 1) * RATE : STRIDE, 0])], RATE)
+    marks = []
+    for start in range(0, len(VOICES), size):
+        marker.hear(VOICES[start : start + size, order])
+        marks += marker.due((start + 2 * size) / RATE)
+    assert marks == [Event(time, order.index(0))]
+
+
+@pytest.fixture(scope="module")
+def workers():
+    with closing(Workers(1)) as workers:
+        yield workers
+
+
+def test_the_oracle_marks_the_output_that_carries_the_mover(workers, tmp_path):
+    scene = meeting(1, talkers=2, mics=2, seconds=16, start=13, rate=RATE, rt60=0.15)
+    session = Session(scene=scene, settings=scene.settings(), oracle=True)
+    with closing(Comparison(session, tmp_path, workers)) as comparison:
+        comparison.run([Variant.parse("fastoss+no-detect")])
+        comparison.wait()
+    (done,) = comparison.results
+    part = slice(7 * RATE, 12 * RATE)
+    scores = si_sdr(sf.read(tmp_path / "scene/reference1.wav")[0][part], outputs_in(done.folder)[part].T)
+    assert scores.max() > 5
+    assert done.progress.events == (Event(13, scores.argmax()),)
+    assert [recovery.time for recovery in done.scores.recoveries] == [13]
+
+
+def test_a_variant_that_fails_or_whose_process_dies_leaves_the_others_running(tmp_path):
+    sf.write(tmp_path / "take.wav", 0.05 * VOICES[:, :2], RATE)
+    before = set(psutil.Process().children())
+    with closing(Workers(1)) as workers:
+        (process,) = set(psutil.Process().children()) - before
+        process.kill()
+        with closing(Comparison(Session(files=(tmp_path / "take.wav",)), tmp_path, workers)) as comparison:
+            comparison.run([Variant.parse(name) for name in ("oss", "iss+sources=3", "ip+published")])
+            comparison.wait()
+    died, refused, done = comparison.results
+    assert "ended unexpectedly" in died.error
+    assert "3 sources" in refused.error
+    assert done.finished
+    assert set(psutil.Process().children()) == before
+
+
+def test_a_call_is_cancelled_or_fails_and_the_worker_goes_on(workers, tmp_path):
+    render, stop = "bssgui.engine.comparison.inputs:render", threading.Event()
+    arguments = (meeting(0, seconds=3000), Settings(), tmp_path)
+    running = workers.tasks.submit(workers.call, render, *arguments, stop=stop)
+    eventually((tmp_path / "mixture.wav").exists)
+    stop.set()
+    with pytest.raises(CancelledError):
+        running.result()
+    with pytest.raises(InputError, match="9 sources"):
+        workers.call(render, meeting(0), Settings(sources=9), tmp_path, stop=threading.Event())
+
+
+def test_switching_tracks_goes_on_at_the_same_sample_with_no_gap(tmp_path):
+    ramp = np.linspace(0.1, 0.4, 3 * CHUNK, dtype="f4")
+    sf.write(tmp_path / "both.wav", np.column_stack([ramp, 2 * ramp]), RATE, "FLOAT")
+    first, second = (reader(Track((tmp_path / "both.wav",), channel), len(ramp)) for channel in (0, 1))
+    head = Playhead(first, RATE, len(ramp))
+    head.playing = True
+    before = head.render(CHUNK - 100, RATE)
+    head.read = second
+    after = head.render(1000, RATE)
+    np.testing.assert_allclose(before[100:], ramp[100 : CHUNK - 100], atol=1e-6)
+    np.testing.assert_allclose(after[100:], 2 * ramp[CHUNK : CHUNK + 900], atol=1e-6)
+    assert 0 < np.diff([before[-1], *after]).min() + 1e-6 < np.diff(after).max() < 0.02
+
+
+def test_a_growing_file_is_drawn_and_heard_as_far_as_it_has_come(tmp_path):
+    track = Track((tmp_path / "tone.wav",))
+    tone = 0.01 * np.sin(2 * np.pi * 1000 * np.arange(5 * RATE) / RATE)
+    read = reader(track, 10 * RATE)
+    with WaveWriter(track.paths[0], RATE, 1) as writer:
+        writer.write(tone)
+        assert read(7 * RATE, 10) is None
+        picture = track.spectrogram(0, 10, 20, (-80, -20))
+        writer.write(tone)
+    assert (picture[:10].argmax(1) == 64).all()  # 1 of 4 kHz
+    assert picture[:10, 64] == pytest.approx(170, abs=3)  # -40 dB
+    assert not picture[10:].any()
+    np.testing.assert_allclose(read(7 * RATE, 10), tone[:10], atol=1e-6)
