@@ -15,7 +15,6 @@ from bssgui.dsp import linalg, tiles
 from bssgui.dsp.jit import kernel
 from bssgui.dsp.lanes import LANES, complexes, power, reals, spread
 from bssgui.dsp.linalg import add_outer, dot
-from bssgui.separation.csv import pilot
 from bssgui.separation.csv.filters import first_filters, improve, responses, select
 from bssgui.separation.method import Progress
 
@@ -68,11 +67,7 @@ def extract(
         scales = 1 / sigma2 if preset.paper else (mixing[:, :, :, reference] ** 2).sum(-2).swapaxes(1, 2)
         r = _activity(blocks, filters, scales, active)
         r = r if preset.paper else _unit_mean(r)
-        phi = (
-            1 / (r + 0.001)
-            if guide is None
-            else 1 / ((1 - pilot.SHARE) * r + pilot.SHARE * _unit_mean(guide) + 0.01)
-        )
+        phi = 1 / (r + 0.001) if guide is None else 1 / (0.02 * r + _unit_mean(guide) + 0.01)
         V = _covariances(blocks, edges, phi)
         ratio = _responses(V, filters)[0] / sigma2
         if filters.shape[1] > 1 and not splitting:

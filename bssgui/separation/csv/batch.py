@@ -44,9 +44,7 @@ class BatchCsv(Method):
         self._outputs = Outputs(setup)
         self._blocks = Past()
         self._frames = self._index = 0
-        self._playing: tuple[np.ndarray, np.ndarray | None] | None = (
-            None  # the block's filter and noise power
-        )
+        self._playing: tuple[np.ndarray, np.ndarray] | None = None  # the block's filter and noise power
 
     def learn(self, frames: Callable[[], Iterator[np.ndarray]], count: int, progress: Progress) -> None:
         setup, stream = self.setup, map(tiles.tiled, frames())
@@ -59,12 +57,7 @@ class BatchCsv(Method):
         self._blocks.clear()
         for done, numbers in enumerate(stretches):
             stretch = [np.array(list(islice(stream, edges[n + 1] - edges[n]))) for n in numbers]
-            self._solve(
-                stretch,
-                edges[numbers + 1],
-                pilot,
-                lambda share, done=done: progress((done + share) / len(stretches)),
-            )  # type: ignore[misc]
+            self._solve(stretch, edges[numbers + 1], pilot, _part(progress, done, len(stretches)))
 
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
         if self._frames >= self._blocks[self._index].end and self._index + 1 < len(self._blocks):
@@ -73,7 +66,7 @@ class BatchCsv(Method):
         if self._playing is None:
             block = self._blocks[self._index]
             active = select(rescaled(block.filters, block.gains), block.states.astype(np.float32))
-            self._playing = active, responses(block.noise, active)[0] if self._outputs.postfilter else None
+            self._playing = active, responses(block.noise, active)[0]
         active, noise = self._playing
         return self._outputs.split(frame, spatial.apply(active, tiles.tiled(frame)), noise)
 
@@ -113,3 +106,7 @@ class BatchCsv(Method):
                     sector,
                 )
             )
+
+
+def _part(progress: Progress, done: int, parts: int) -> Progress:
+    return lambda share: progress((done + share) / parts)

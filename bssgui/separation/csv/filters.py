@@ -85,8 +85,13 @@ def select(values: np.ndarray, states: np.ndarray) -> np.ndarray:
     return result
 
 
+@kernel
 def rescaled(filters: np.ndarray, gains: np.ndarray) -> np.ndarray:
     """Filters times their (tiles, states) complex gains."""
-    return tiles.tiled(
-        tiles.untiled(filters, len(filters) * LANES) * tiles.untiled(gains, len(gains) * LANES)[:, None]
-    )
+    result = np.empty(filters.shape, np.float32)
+    filters, gains, scaled = complexes(filters), complexes(gains), complexes(result)
+    for t in range(len(filters)):
+        for j in range(filters.shape[1]):
+            for m in range(filters.shape[2]):
+                scaled[t, j, m] = gains[t, j] * filters[t, j, m]
+    return result

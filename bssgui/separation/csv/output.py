@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from bssgui.dsp import tiles
+from bssgui.dsp import spatial, tiles
 from bssgui.dsp.jit import kernel
-from bssgui.dsp.lanes import complexes, maximum, minimum, power, reals
-from bssgui.dsp.linalg import TINY
+from bssgui.dsp.lanes import complexes, maximum, power, reals
 from bssgui.separation.method import Phase, View
 from bssgui.separation.setup import Setup
 
 DEFAULT_STATES = 3
-SMOOTHING_SECONDS = 0.15
-LEAST_GAIN = 0.18
+SMOOTHING_SECONDS = 0.08
+LEAST_GAIN = 0.1
+OVERESTIMATE = 1.2  # of the noise
 
 
 def state_count(setup: Setup) -> int:
@@ -25,13 +25,14 @@ class Outputs:
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self.postfilter = setup.settings.uses("postfilter")
+        self._postfilter = setup.settings.uses("postfilter")
         self._clean = tiles.real_zeros(tiles.count(setup.bins))  # the last output's power over the noise's
 
-    def split(self, frame: np.ndarray, y: np.ndarray, noise: np.ndarray | None) -> np.ndarray:
+    def split(self, frame: np.ndarray, y: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """The (mics, bins) frame, its (tiles, 1) extract and that one's (1, tiles) noise power -> (2, bins)."""
-        if noise is not None:
-            _suppress(y, noise, self._clean, self.setup.decay(SMOOTHING_SECONDS), LEAST_GAIN)
+        if self._postfilter:
+            heard = np.minimum(spatial.powers(y) / (OVERESTIMATE * noise), 1e6)
+            _suppress(y, heard, spatial.smooth(heard, 1), self._clean, self.setup.decay(SMOOTHING_SECONDS))
         outputs = np.empty((2, self.setup.bins), np.complex64)
         outputs[:1] = tiles.untiled(y, self.setup.bins)
         np.subtract(frame[self.setup.settings.reference_mic], outputs[0], out=outputs[1])
@@ -66,12 +67,17 @@ class Outputs:
 
 
 @kernel
-def _suppress(y: np.ndarray, noise: np.ndarray, clean: np.ndarray, smoothing: float, least: float) -> None:
-    """A Wiener gain from the decision-directed estimate of the signal-to-noise ratio."""
-    y, noise, clean = complexes(y), reals(noise), reals(clean)
+def _suppress(
+    y: np.ndarray, heard: np.ndarray, nearby: np.ndarray, clean: np.ndarray, smoothing: float
+) -> None:
+    """A Wiener gain on a decision-directed signal-to-noise ratio, in two steps so that onsets are not late.
+
+    `heard` is y's power over the noise's, `nearby` that smoothed over bins, and `clean` the last estimate.
+    """
+    y, heard, nearby, clean = complexes(y), reals(heard), reals(nearby), reals(clean)
     for t in range(len(y)):
-        heard = minimum(power(y[t, 0]) / maximum(noise[0, t], TINY), 1e6)
-        ratio = smoothing * clean[t] + (1 - smoothing) * maximum(heard - 1.0, 0.0)
-        gain = ratio / (1.0 + ratio)
-        clean[t] = maximum(gain * gain * heard, 1e-9)
-        y[t, 0] *= maximum(gain, least)
+        ratio = smoothing * clean[t] + (1 - smoothing) * maximum(nearby[0, t] - 1.0, 1e-4)
+        kept = power(ratio / (1.0 + ratio))
+        clean[t] = kept * heard[0, t]
+        ratio = kept * nearby[0, t]
+        y[t, 0] *= maximum(ratio / (1.0 + ratio), LEAST_GAIN)

@@ -17,7 +17,6 @@ BAND_HZ = (300, 4000)
 GRID = np.arange(0.0, 360, 10)
 HALF_WIDTH = 30.0  # degrees
 FOLLOW_SECONDS = 0.5  # of the talker being heard, for the sector to close on them
-SHARE = 0.9  # of a frame's activity that the pilot gives
 
 
 class Pilot:
