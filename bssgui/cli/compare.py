@@ -43,8 +43,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="A,B",
-        help="up to six, each with any settings of its own: ip,fastoss,fastoss+published,"
-        "fastoss+forget=0.98+no-postfilter; by default a session's, or else fastoss,fastoss+published",
+        help="up to six, such as ip,fastoss; add settings with +, as in fastoss+published or "
+        "ip+forget=0.98+no-postfilter",
     )
     parser.add_argument(
         "--reference",

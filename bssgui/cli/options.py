@@ -6,6 +6,7 @@ import argparse
 import math
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bssgui.arrays.geometry import Geometry
@@ -24,9 +25,19 @@ def add_settings(parser: argparse.ArgumentParser, skip: Collection[str] = ()) ->
     additions = parser.add_argument_group("this project's additions (--published turns them all off)")
     for name, option in OPTIONS.items():
         if name not in skip:
-            group = additions if option.addition and option.kind is bool else basics
             flag = (option.flag or name).replace("_", "-")
-            group.add_argument(f"--{flag}", dest=name, default=argparse.SUPPRESS, **_keywords(name, option))
+            add = partial(
+                (additions if option.addition and option.kind is bool else basics).add_argument,
+                dest=name,
+                default=argparse.SUPPRESS,
+            )
+            text = option.help.replace("%", "%%")
+            if option.kind is bool:  # only the one that changes the default is listed
+                on = getattr(Settings, name)
+                add(f"--{flag}", action="store_true", help=argparse.SUPPRESS if on else text)
+                add(f"--no-{flag}", action="store_false", help=f"do not {text}" if on else argparse.SUPPRESS)
+            else:
+                add(f"--{flag}", **_keywords(name, option, text))
 
 
 def settings_from(arguments: argparse.Namespace, base: Settings | None = None) -> Settings:
@@ -51,17 +62,13 @@ def add_marks(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _keywords(name: str, option: Option) -> dict[str, Any]:
-    default = getattr(Settings, name)
-    text = option.help.replace("%", "%%")
-    if option.kind is bool:
-        if option.addition:
-            return {"action": argparse.BooleanOptionalAction, "help": text + " (on by default)" * default}
-        return {"action": "store_true", "help": text}
+def _keywords(name: str, option: Option, text: str) -> dict[str, Any]:
     keywords = {"metavar": _NAMED_METAVARS.get(name) or _METAVARS.get(option.kind, "NAME"), "help": text}
     if option.choices:
-        listed = ", ".join(choice + " (default)" * (choice == default) for choice in option.choices)
-        return {**keywords, "type": str.lower, "choices": option.choices, "help": f"{text}: {listed}"}
+        listed = ", ".join(
+            choice + " (default)" * (choice == getattr(Settings, name)) for choice in option.choices
+        )
+        return {**keywords, "type": str.lower, "choices": option.choices, "help": f"{listed}: {text}"}
     if name == "reference_mic":
         return {**keywords, "type": _typed(parse_channel)}
     return {**keywords, "type": {tuple: _typed(parse_channels), Geometry: str}.get(option.kind, option.kind)}
