@@ -35,7 +35,11 @@ def add_settings(parser: argparse.ArgumentParser, skip: Collection[str] = ()) ->
             if option.kind is bool:  # only the one that changes the default is listed
                 on = getattr(Settings, name)
                 add(f"--{flag}", action="store_true", help=argparse.SUPPRESS if on else text)
-                add(f"--no-{flag}", action="store_false", help=f"do not {text}" if on else argparse.SUPPRESS)
+                add(
+                    f"--no-{flag}",
+                    action="store_false",
+                    help=f"turn off: {text}" if on else argparse.SUPPRESS,
+                )
             else:
                 add(f"--{flag}", **_keywords(name, option, text))
 

@@ -28,9 +28,7 @@ def test_the_manual_lists_exactly_the_options_of_each_command(command):
     section = SECTIONS[f"bssgui {command}" if command else "bssgui"]
     listed = documented(section) | {"--help"}
     if "#separation-options" in section:
-        listed |= documented(SECTIONS["Separation options"]) - (
-            {"--method"} if command == "compare" else set()
-        )
+        listed |= documented(SECTIONS["Separation options"]) - set(re.findall(r"but for `(.*?)`", section))
     assert listed == set(
         re.findall(r"^  (?:-\w(?: \w+)?, )?(--[a-z-]+)", build_parser(command).format_help(), re.M)
     )
