@@ -36,6 +36,18 @@ def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def rescaled(filters: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    """(tiles, K, M) filters, each times its (tiles, K) complex gain."""
+    result = np.empty(filters.shape, np.float32)
+    filters, gains, scaled = complexes(filters), complexes(gains), complexes(result)
+    for t in range(len(filters)):
+        for j in range(filters.shape[1]):
+            for m in range(filters.shape[2]):
+                scaled[t, j, m] = gains[t, j] * filters[t, j, m]
+    return result
+
+
+@kernel
 def powers(y: np.ndarray) -> np.ndarray:
     """(tiles, K) complex -> (K, tiles) real."""
     result = np.empty((y.shape[1], len(y), LANES), np.float32)

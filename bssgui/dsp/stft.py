@@ -45,6 +45,11 @@ class Analyser:
         self.missing -= count
         return count
 
+    def newest(self, count: int) -> np.ndarray:
+        """The last `count` samples that were pushed, (mics, count), with corrupt ones zeroed."""
+        end = self.samples.shape[1] - self.missing
+        return self.samples[:, end - count : end]
+
     def spectrum(self) -> np.ndarray:
         """The full frame as (mics, bins) complex64. Starts the next frame."""
         _window_and_shift(self.samples, self._window, self.hop, self._windowed)

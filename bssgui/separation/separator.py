@@ -16,6 +16,7 @@ from bssgui.dsp.direction import estimate_azimuths
 from bssgui.dsp.stft import Analyser, Synthesiser
 from bssgui.errors import InputError
 from bssgui.separation.channels import ChannelFault, ChannelWatch
+from bssgui.separation.low_latency import LowLatencyPath
 from bssgui.separation.method import Event, Progress, View
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
@@ -38,7 +39,8 @@ class Separator:
         self.setup = setup = Setup.resolve(settings, channels, rate)
         self.settings = settings = setup.settings
         self.sources = setup.outputs
-        self.latency = setup.fft  # samples by which the outputs are late
+        self._fir = LowLatencyPath(setup) if settings.uses("low_latency") else None
+        self.latency = self._fir.latency if self._fir else setup.fft  # samples by which the outputs are late
         self.position = 0  # samples taken so far
         self.events: list[Event] = []  # the marks so far, the detector's included
         self.adapt = True  # switch off to hold the filters and save the CPU
@@ -58,12 +60,14 @@ class Separator:
         start = 0
         while start < len(block):
             taken = self._analyser.push(block, start)
-            self._synthesiser.pull(outputs, start, taken)
+            if self._fir:
+                self._fir.convolver.process(self._analyser.newest(taken), outputs[start : start + taken])
+            else:
+                self._synthesiser.pull(outputs, start, taken)
             start += taken
             self.position += taken
             if not self._analyser.missing:
-                self._synthesiser.add(self._method.process(self._frame(self._analyser), self.adapt))
-                self._follow_detection()
+                self._process_frame(self._frame(self._analyser))
         return outputs
 
     def learn(self, blocks: Callable[[], Iterable[np.ndarray]], samples: int, progress: Progress) -> None:
@@ -117,6 +121,15 @@ class Separator:
     def copy(self) -> Separator:
         """A checkpoint: an independent separator that goes on exactly as this one would."""
         return copy.deepcopy(self, {id(self.setup): self.setup, id(self.settings): self.settings})
+
+    def _process_frame(self, frame: np.ndarray) -> None:
+        if not self._fir:
+            self._synthesiser.add(self._method.process(frame, self.adapt))
+        elif self.adapt:
+            self._fir.hear(frame)
+            self._method.process(frame, True)
+            self._fir.fit(self._method.filters())
+        self._follow_detection()
 
     def _frame(self, analyser: Analyser) -> np.ndarray:
         if self._watch.check(analyser.samples):

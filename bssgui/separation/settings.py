@@ -107,7 +107,7 @@ class Settings:
     postfilter: bool = _addition("Post-filter", "suppress what the linear filters let through", "")
     prime: bool = _addition("Prime", "learn from the whole file, then play it (not causal)", "iva", False)
     low_latency: bool = _addition(
-        "Low latency", "at most 16 ms of delay, for a little separation", "online", False
+        "Low latency", "at most 16 ms of delay, with no post-filter", "online", False
     )
 
     def __post_init__(self) -> None:
@@ -127,6 +127,8 @@ class Settings:
     def applies(self, name: str) -> bool:
         """Whether the setting `name` has any effect with this method."""
         option = OPTIONS[name]
+        if name == "postfilter" and self.uses("low_latency"):
+            return False  # it needs the whole frame
         return self.info.traits >= set(option.needs.split()) and not (option.addition and self.published)
 
     def uses(self, name: str) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from bssgui.dsp import spatial, tiles
 from bssgui.dsp.lanes import LANES
 from bssgui.separation.csv import auxive
-from bssgui.separation.csv.filters import rescaled, responses, select
+from bssgui.separation.csv.filters import responses, select
 from bssgui.separation.csv.output import Outputs, state_count
 from bssgui.separation.csv.pilot import Pilot
 from bssgui.separation.method import Method, Progress, View
@@ -65,7 +65,7 @@ class BatchCsv(Method):
         self._frames += 1
         if self._playing is None:
             block = self._blocks[self._index]
-            active = select(rescaled(block.filters, block.gains), block.states.astype(np.float32))
+            active = select(spatial.rescaled(block.filters, block.gains), block.states.astype(np.float32))
             self._playing = active, responses(block.noise, active)[0]
         active, noise = self._playing
         return self._outputs.split(frame, spatial.apply(active, tiles.tiled(frame)), noise)
@@ -75,7 +75,7 @@ class BatchCsv(Method):
         mixing = np.zeros_like(block.filters)
         mixing[: len(block.steering)] = block.steering
         return self._outputs.view(
-            rescaled(block.filters, block.gains), mixing, block.states, "fixed", block.sector
+            spatial.rescaled(block.filters, block.gains), mixing, block.states, "fixed", block.sector
         )
 
     def _solve(

@@ -83,15 +83,3 @@ def select(values: np.ndarray, states: np.ndarray) -> np.ndarray:
                 value = where_above(states[t], j - 0.5, values[t, j, n], value)
             chosen[t, 0, n] = value
     return result
-
-
-@kernel
-def rescaled(filters: np.ndarray, gains: np.ndarray) -> np.ndarray:
-    """Filters times their (tiles, states) complex gains."""
-    result = np.empty(filters.shape, np.float32)
-    filters, gains, scaled = complexes(filters), complexes(gains), complexes(result)
-    for t in range(len(filters)):
-        for j in range(filters.shape[1]):
-            for m in range(filters.shape[2]):
-                scaled[t, j, m] = gains[t, j] * filters[t, j, m]
-    return result

@@ -11,7 +11,7 @@ import numpy as np
 
 from bssgui.dsp import linalg, spatial, tiles
 from bssgui.dsp.linalg import TINY
-from bssgui.separation.csv.filters import first_filters, improve, rescaled, responses, select
+from bssgui.separation.csv.filters import first_filters, improve, responses, select
 from bssgui.separation.csv.output import Outputs, state_count
 from bssgui.separation.csv.pilot import Pilot
 from bssgui.separation.csv.states import States
@@ -101,4 +101,4 @@ class LiveCsv(Method):
         return activity / (self._usual + TINY)
 
     def _rescaled(self) -> np.ndarray:
-        return rescaled(self._filters, self._mixing[:, :, self.setup.settings.reference_mic].copy())
+        return spatial.rescaled(self._filters, self._mixing[:, :, self.setup.settings.reference_mic].copy())

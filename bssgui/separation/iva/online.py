@@ -28,13 +28,13 @@ class OnlineIva(Method):
         super().__init__(setup)
         self._gate = PauseGate(setup, setup.settings.uses("skip_pauses"))
         self._postfilter = setup.settings.uses("postfilter")
+        self._offset = 0 if setup.settings.published else 2  # bins
         self._usable = list(range(len(setup.mics)))
         self._start()
 
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
         learn = adapt and self._gate.holds_sound(frame)
-        if not self.setup.settings.published:
-            frame[:, :2] = 0  # all that a DC offset reaches
+        self._hide_offset(frame)
         if learn and self._audition is not None:
             self._choose_mics(self._audition, frame)
             learn = False
@@ -42,6 +42,7 @@ class OnlineIva(Method):
         if self._postfilter:
             postfilter(images)
         outputs = tiles.untiled(images, self.setup.bins)
+        outputs[:, : self._offset] = 0
         return outputs if len(outputs) == self.setup.outputs else _padded(outputs, self.setup.outputs)
 
     def use_mics(self, usable: list[int]) -> None:
@@ -63,7 +64,7 @@ class OnlineIva(Method):
         gate = PauseGate(self.setup, self.setup.settings.uses("skip_pauses"))
         sound = list(islice(filter(gate.holds_sound, frames()), self.setup.frames(PRIME_SECONDS)))
         for frame in sound:
-            frame[:, :2] = 0
+            self._hide_offset(frame)
             if self._audition is not None:
                 self._choose_mics(self._audition, frame)
             else:
@@ -79,11 +80,13 @@ class OnlineIva(Method):
         self._follower.mature()
 
     def filters(self) -> np.ndarray:
-        if self._spare:
-            return self._by_mic(self._spare.filters, self._usable)
         adapter = self._follower.adapter
-        gains = _padded(tiles.untiled(adapter.gains, self.setup.bins), self.setup.outputs)
-        return self._by_mic(adapter.matrices()[0], self._chosen) * gains[:, None]
+        if self._spare:
+            filters = self._by_mic(self._spare.filters, self._usable)
+        else:
+            filters = self._by_mic(spatial.rescaled(adapter.matrices()[0], adapter.gains), self._chosen)
+        filters[..., : self._offset] = 0
+        return filters
 
     def view(self) -> View:
         follower = self._follower
@@ -113,6 +116,11 @@ class OnlineIva(Method):
         refines = spare and setup.settings.uses("spare_mics")
         self._spare = SpareMics(setup, size, len(self._usable)) if refines else None
         self._steering = Steering(setup, size, len(self._usable)) if spare else None
+
+    def _hide_offset(self, frame: np.ndarray) -> None:
+        """Fill the bins that a DC offset reaches from their neighbour: empty bins would have no solution."""
+        if self._offset:
+            frame[:, : self._offset] = frame[:, self._offset, None]
 
     def _choose_mics(self, heard: list[np.ndarray], frame: np.ndarray) -> None:
         heard.append(frame)

@@ -1,0 +1,81 @@
+"""Run a method's linear filters as FIR filters that look only a few milliseconds ahead.
+
+This project's addition. Cutting off the rest of the look-ahead would spoil the nulls. Instead the FIR
+filters are fitted to give the same outputs on the recent input, by one step of ADMM in each frame.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.fft import irfft, prev_fast_len, rfft
+
+from bssgui.dsp import linalg, spatial, tiles
+from bssgui.dsp.fir import Convolver
+from bssgui.dsp.jit import kernel
+from bssgui.dsp.lanes import LANES, complexes, conj, spread
+from bssgui.dsp.linalg import TINY, cholesky, solve
+from bssgui.separation.setup import Setup
+
+DELAY_SECONDS = 0.016
+STEP_SECONDS = 0.004  # of the delay; the rest is look-ahead
+MEMORY_SECONDS = 4.0
+PENALTY = 0.1  # ADMM's, relative to a bin's mean power up to 8 kHz
+
+
+class LowLatencyPath:
+    """Filters are (tiles, outputs, mics)."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        step, count, mics = (
+            prev_fast_len(int(STEP_SECONDS * setup.rate), True),
+            tiles.count(setup.bins),
+            len(setup.mics),
+        )
+        self._ahead = min(int(DELAY_SECONDS * setup.rate) - step, setup.fft // 4)
+        self.latency = step + self._ahead
+        self.convolver = Convolver(step, self._ahead + setup.fft // 2, mics, setup.outputs)
+        self._covariance = tiles.complex_zeros(count, 1, linalg.triangle(mics))
+        self._fitted, self._dual = tiles.complex_zeros(2, count, setup.outputs, mics)
+        self._frames = 0
+
+    def hear(self, frame: np.ndarray) -> None:
+        """Add a (mics, bins) frame to the covariance, scaled so that level and silence do not matter."""
+        x = tiles.tiled(frame)
+        level = float(spatial.powers(x[1 : tiles.count(self.setup.band(0, 8000).stop)]).mean())
+        if level > TINY:
+            self._frames += 1
+            forget = min(1 - 1 / self._frames, self.setup.decay(MEMORY_SECONDS))
+            spatial.accumulate(
+                self._covariance, x, np.full((1, len(x), LANES), 1 / level, np.float32), forget
+            )
+
+    def fit(self, filters: np.ndarray) -> None:
+        """Move the FIR filters towards the method's, (outputs, mics, bins)."""
+        half = self.setup.fft // 2
+        free = tiles.tiled(filters)
+        _compromise(self._covariance, self._fitted, self._dual, PENALTY, free)
+        taps = irfft(tiles.untiled(free, self.setup.bins), self.setup.fft)
+        taps[..., half : -self._ahead] = 0
+        self._fitted = tiles.tiled(rfft(taps))
+        self._dual = free - self._fitted
+        self.convolver.set_filters(np.concatenate([taps[..., -self._ahead :], taps[..., :half]], -1))
+
+
+@kernel
+def _compromise(
+    C: np.ndarray, fitted: np.ndarray, dual: np.ndarray, penalty: float, filters: np.ndarray
+) -> None:
+    """Replace each filter g by u + the v that minimises |(v − g) x|² + penalty |v − fitted + u|², u the dual."""
+    count, outputs, mics = filters.shape[:3]
+    L = complexes(np.empty((C.shape[2], 2, LANES), np.float32))
+    gap = complexes(np.empty((mics, 2, LANES), np.float32))
+    C, fitted, dual, filters = complexes(C), complexes(fitted), complexes(dual), complexes(filters)
+    for t in range(count):
+        cholesky(C[t, 0], mics, spread(penalty), L)
+        for k in range(outputs):
+            for m in range(mics):
+                gap[m] = conj(fitted[t, k, m] - dual[t, k, m] - filters[t, k, m])
+            solve(L, gap)
+            for m in range(mics):
+                filters[t, k, m] += penalty * conj(gap[m]) + dual[t, k, m]
