@@ -78,7 +78,7 @@ def differences(shared: Settings, settings: Settings) -> Changes:
 
 def in_words(changes: Changes) -> list[str]:
     return [
-        "no " * (not value) + OPTIONS[name].label.lower()
+        "no " * (not value) + OPTIONS[name].label.lower() + " (not causal)" * (value and name == "prime")
         if isinstance(value, bool)
         else f"{OPTIONS[name].label.lower()} {_text(value)}"
         for name, value in changes

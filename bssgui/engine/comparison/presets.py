@@ -20,8 +20,14 @@ REPRODUCTIONS = {
 def reproduction(figure: str) -> Session:
     """A demo with its paper's methods. The poster's are told who moves and when, as they were there."""
     demo, spellings = REPRODUCTIONS[figure]
-    scene, variants = load_scene(demo), tuple(map(Variant.parse, spellings.split()))
-    return Session(scene=scene, settings=scene.settings(), variants=variants, oracle=figure == "poster")
+    variants = tuple(map(Variant.parse, spellings.split()))
+    return replace(scene_session(demo), variants=variants, oracle=figure == "poster")
+
+
+def scene_session(name_or_path: str) -> Session:
+    """No method is aimed, since the direction would be ground truth."""
+    scene = load_scene(name_or_path)
+    return Session(scene=scene, settings=replace(scene.settings(), direction=None))
 
 
 def with_variants(session: Session) -> Session:

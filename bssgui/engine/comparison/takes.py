@@ -9,10 +9,11 @@ from pathlib import Path
 
 from bssgui.arrays import load_geometry
 from bssgui.audio.recording import SUFFIXES, Recording, in_natural_order
+from bssgui.engine.comparison.presets import scene_session
 from bssgui.engine.folder import INPUT, RECORD, find_take
 from bssgui.engine.session import SUFFIX, Session, load_session
 from bssgui.errors import InputError
-from bssgui.scenes import DEMOS, load_scene
+from bssgui.scenes import DEMOS
 from bssgui.scenes.files import SUFFIX as SCENE_SUFFIX
 from bssgui.separation.settings import Settings
 
@@ -33,8 +34,7 @@ def open_take(paths: Sequence[Path]) -> Session:
     if path.suffix.lower() == SUFFIX:
         return load_session(path)
     if path.suffix.lower() == SCENE_SUFFIX or (str(path) in DEMOS and not path.exists()):
-        scene = load_scene(str(path))
-        return Session(scene=scene, settings=scene.settings())
+        return scene_session(str(path))
     return Session(files=(path,))
 
 

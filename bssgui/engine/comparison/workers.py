@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import pickle
 import pkgutil
@@ -30,6 +31,7 @@ class Workers:
         count = max(1, min(most, MOST_WORKERS, os.cpu_count() or 1))
         self.tasks = ThreadPoolExecutor(count)
         self._closing = threading.Event()
+        self._patience = EXIT_SECONDS
         self._idle: SimpleQueue[_Worker] = SimpleQueue()
         for _ in range(count):
             self._idle.put(_Worker())
@@ -46,19 +48,21 @@ class Workers:
         What it gives `tell` arrives at `news`, unless that is None. Once `stop` is set, `tell` raises.
         """
 
-        def stopped() -> bool:
-            return stop.is_set() or self._closing.is_set()
+        def patience() -> float:
+            return self._patience if stop.is_set() or self._closing.is_set() else math.inf
 
-        if stopped():
+        if patience() < math.inf:
             raise CancelledError
         worker = self._idle.get()
         try:
             worker = worker if worker.alive else _Worker()
-            return worker.call(function, arguments, stopped, news)
+            return worker.call(function, arguments, patience, news)
         finally:
             self._idle.put(worker)
 
-    def close(self) -> None:
+    def close(self, patience: float = EXIT_SECONDS) -> None:
+        """Cancel every call, and give each `patience` seconds to clear up."""
+        self._patience = patience
         self._closing.set()
         self.tasks.shutdown()
         self.rest()
@@ -81,14 +85,14 @@ class _Worker:
         self._child = Child(__name__, self._inbox.put, lambda: self._inbox.put(("died", None)))
 
     def call(
-        self, function: str, arguments: tuple, stopped: Callable[[], bool], news: Callable[[Any], None]
+        self, function: str, arguments: tuple, patience: Callable[[], float], news: Callable[[Any], None]
     ) -> Any:
         self._child.send((function, pickle.dumps(arguments)))  # unpickling opens files, and may fail
-        deadline = None
-        while deadline is None or time.monotonic() < deadline:
-            if deadline is None and stopped():
+        deadline = math.inf
+        while time.monotonic() < deadline:
+            if (seconds := patience()) < math.inf:
                 self._child.send(CANCEL)
-                deadline = time.monotonic() + EXIT_SECONDS
+                deadline = min(deadline, time.monotonic() + seconds)
             with suppress(Empty):
                 kind, value = self._inbox.get(timeout=POLL_SECONDS)
                 if kind == "news":

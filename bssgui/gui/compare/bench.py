@@ -121,11 +121,11 @@ class Bench(QObject):
             self._workers.rest()
 
     def stop(self) -> None:
-        """Leave no process, thread or file behind. An export that has begun is finished first."""
+        """Leave no process, thread or file behind. An export that was asked for gets what has finished."""
         self._leave()
         if self._chores and self._workers:
+            self._workers.close(patience=0)  # their files are about to be deleted anyway
             self._chores.shutdown()
-            self._workers.close()
         self._chores = self._workers = None
         self.changed.emit()
 
@@ -135,7 +135,7 @@ class Bench(QObject):
         if column == INPUT:
             if row.reference is not None:
                 return self.inputs.reference(row.reference)
-            return self.inputs.mixture
+            return None if self.inputs.references else self.inputs.mixture
         result = self.results[column]
         return result.track(row.outputs[result]) if result in row.outputs else None
 
@@ -182,8 +182,7 @@ class Bench(QObject):
         if self._player:
             self._player.close()
         if self.comparison and self._chores:
-            if not self.exporting or self.exporting.done():
-                self.comparison.cancel()
+            self.comparison.cancel()
             self._chores.submit(_clear_up, self.comparison)
         self.comparison = self.inputs = self._player = self._heard = None
         self.rows, self.row, self.column, self.mixture_heard = [], 0, 0, False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPixmap, QWheelEvent
+from PyQt6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap, QWheelEvent
 
 from bssgui.engine.comparison.result import DARK_COLOURS, LETTERS, LIGHT_COLOURS
 from bssgui.gui import theme
@@ -33,6 +33,14 @@ def draw_letter(painter: QPainter, x: float, y: float, index: int) -> None:
     painter.restore()
 
 
+def draw_outline(painter: QPainter, area: QRectF) -> None:
+    """Around the picture of what is being heard."""
+    look = theme.current()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(QColor(look.text if look is theme.DARK else "#00b4ff"), 2.5))
+    painter.drawRoundedRect(area.adjusted(-1, -1, 1, 1), 3, 3)
+
+
 def letter_icon(index: int) -> QIcon:
     pixmap = QPixmap(3 * LETTER, 3 * LETTER)
     pixmap.setDevicePixelRatio(3)
@@ -40,10 +48,6 @@ def letter_icon(index: int) -> QIcon:
     with QPainter(pixmap) as painter:
         draw_letter(painter, 0, LETTER / 2, index)
     return QIcon(pixmap)
-
-
-def shorten(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def write_within(painter: QPainter, x: float, y: float, width: float, text: str, colour: str = "") -> None:

@@ -6,18 +6,27 @@ from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen
 from PyQt6.QtWidgets import QToolTip
 
+from bssgui.engine.comparison.result import Result
 from bssgui.engine.comparison.rows import Row
 from bssgui.engine.snapshot import top_frequency
 from bssgui.engine.variant import in_words
 from bssgui.gui import theme
 from bssgui.gui.compare.bench import INPUT, Bench
-from bssgui.gui.compare.drawing import LETTER, TimePlot, draw_letter, write_within, x_of
+from bssgui.gui.compare.drawing import LETTER, TimePlot, draw_letter, draw_outline, write_within, x_of
 from bssgui.gui.plots import axes
 from bssgui.gui.widgets import tooltip
 from bssgui.ticks import CLOCK_STEPS, clock, ticks
 
 LEFT, TOP, RIGHT, BOTTOM = 146, 40, 54, 22
 GAP = 6
+
+
+def _why_empty(result: Result | None) -> str:
+    if not result:
+        return "no reference"
+    if result.error:
+        return "stopped"
+    return "no output" if result.seconds else "preparing…" if result.progress else "waiting…"
 
 
 class Grid(TimePlot):
@@ -105,9 +114,7 @@ class Grid(TimePlot):
                     x = min(round(x_of(area, bench.span, bench.status.position)), area.right() - 1)
                     painter.fillRect(QRectF(x, area.top(), 1, area.height()), QColor("white"))
         if not bench.mixture_heard:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor(theme.current().text), 2))
-            painter.drawRoundedRect(self.cell(bench.row, bench.column).adjusted(-1, -1, 1, 1), 3, 3)
+            draw_outline(painter, self.cell(bench.row, bench.column))
 
     def _pitch(self) -> tuple[float, float]:
         return (
@@ -156,12 +163,8 @@ class Grid(TimePlot):
         result = None if column == INPUT else bench.results[column]
         painter.fillRect(area, QColor(look.window))
         if not (bench.inputs and (track := bench.track(row, column))):
-            assert result
-            state = "no output" if result.seconds else "preparing…" if result.progress else "waiting…"
             if area.height() > 14:
-                axes.write(
-                    painter, area.center().x(), area.center().y(), "stopped" if result.error else state
-                )
+                axes.write(painter, area.center().x(), area.center().y(), _why_empty(result))
             return
         until = result.seconds if result else bench.seconds
         bench.pictures.draw(painter, "grid", area, track, bench.span, bench.inputs, until)

@@ -8,7 +8,7 @@ from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 from bssgui.gui import theme
 from bssgui.gui.compare import grid
 from bssgui.gui.compare.bench import Bench
-from bssgui.gui.compare.drawing import NOTCH, ZOOM_PER_NOTCH, time_of, x_of
+from bssgui.gui.compare.drawing import NOTCH, ZOOM_PER_NOTCH, draw_outline, time_of, x_of
 from bssgui.gui.plots import axes
 from bssgui.gui.plots.plot import Plot
 
@@ -63,8 +63,7 @@ class Overview(Plot):
             painter.setPen(QPen(QColor(look.accent_hover), 2))
             painter.drawRoundedRect(QRectF(left, area.top(), right - left, area.height()), 2, 2)
         if bench.mixture_heard:
-            painter.setPen(QPen(QColor(look.text), 2))
-            painter.drawRoundedRect(area.adjusted(-1, -1, 1, 1), 3, 3)
+            draw_outline(painter, area)
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and event.button() == Qt.MouseButton.LeftButton and event.position().x() < grid.LEFT:

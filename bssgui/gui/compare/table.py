@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PyQt6.QtCore import QEvent, QSize, Qt
-from PyQt6.QtGui import QColor, QKeyEvent, QKeySequence
+from PyQt6.QtGui import QColor, QKeyEvent, QKeySequence, QResizeEvent
 from PyQt6.QtWidgets import QApplication, QFrame, QHeaderView, QTableWidget, QTableWidgetItem
 
 from bssgui.engine.comparison.report.tables import Column, summarise
@@ -11,7 +11,7 @@ from bssgui.engine.comparison.result import LETTERS
 from bssgui.engine.variant import in_words
 from bssgui.gui import theme
 from bssgui.gui.compare.bench import Bench
-from bssgui.gui.compare.drawing import letter_icon, shorten
+from bssgui.gui.compare.drawing import letter_icon
 from bssgui.gui.widgets import describe, tooltip
 
 LINE = 22  # pixels
@@ -30,6 +30,7 @@ class Table(QTableWidget):
         self.setTabKeyNavigation(False)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setStyleSheet("QTableView, QHeaderView::section:vertical { border: none; }")
+        self.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setFont(theme.font(12))
@@ -50,13 +51,6 @@ class Table(QTableWidget):
         self._columns = summarise(results, self.talker)
         self.setColumnCount(len(results))
         self.setRowCount(len(self._columns))
-        for index, result in enumerate(results):
-            lines = (result.settings.info.label, ", ".join(in_words(result.variant.changes)))
-            shown = "\n".join(f" {shorten(line, 52 // len(results))}" for line in lines if line)
-            header = _item(shown if len(results) < 5 else "", result.variant.label)
-            header.setIcon(letter_icon(index))
-            header.setData(Qt.ItemDataRole.AccessibleTextRole, f"{LETTERS[index]}: {result.variant.label}")
-            self.setHorizontalHeaderItem(index, header)
         for line, measure in enumerate(self._columns):
             self.setVerticalHeaderItem(line, _item(measure.title, measure.meaning))
             for index, (text, best) in enumerate(zip(measure.cells, measure.best, strict=True)):
@@ -65,6 +59,26 @@ class Table(QTableWidget):
                 if index == self.bench.column:
                     item.setBackground(QColor(theme.current().info_wash))
                 self.setItem(line, index, item)
+        self._fit_headers()
+
+    def _fit_headers(self) -> None:
+        """Numbers are never cut short: the table scrolls first. Names give way to their letters."""
+        across, results = self.horizontalHeader(), self.bench.results
+        assert across is not None
+        cells = [cell for measure in self._columns for cell in measure.cells]
+        across.setMinimumSectionSize(max(map(self.fontMetrics().horizontalAdvance, cells), default=0) + 20)
+        room = across.length() // max(1, len(results)) - 34
+        for index, result in enumerate(results):
+            lines = (result.settings.info.label, ", ".join(in_words(result.variant.changes)))
+            fitted = (
+                across.fontMetrics().elidedText(f" {line}", Qt.TextElideMode.ElideRight, room)
+                for line in lines
+                if line
+            )
+            header = _item("\n".join(fitted) if room > 60 else "", result.variant.label)
+            header.setIcon(letter_icon(index))
+            header.setData(Qt.ItemDataRole.AccessibleTextRole, f"{LETTERS[index]}: {result.variant.label}")
+            self.setHorizontalHeaderItem(index, header)
 
     def as_text(self) -> str:
         """With tabs between the cells, as spreadsheets paste it."""
@@ -81,6 +95,11 @@ class Table(QTableWidget):
             event.ignore()  # letters and digits are the page's
         else:
             super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if event and event.size().width() != event.oldSize().width():
+            self._fit_headers()
 
     def changeEvent(self, event: QEvent | None) -> None:
         super().changeEvent(event)

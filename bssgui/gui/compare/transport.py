@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QSizePolicy, QWidget
 
 from bssgui.gui import icons, theme
 from bssgui.gui.compare.bench import Bench
-from bssgui.gui.compare.drawing import shorten
 from bssgui.gui.widgets import button, icon_button, label, row
 from bssgui.ticks import clock
 
 ZOOM_STEP = 2
+ROOMY = 720  # pixels; in less, the take's name gives way to the controls
+
+
+def _shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 class Transport(QWidget):
@@ -45,6 +50,9 @@ class Transport(QWidget):
         bench.changed.connect(self._refresh)
         self._refresh()
 
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.title.setVisible(self.width() > ROOMY)
+
     def _toggle_play(self) -> None:
         self._bench.play(not self._bench.status.playing)
 
@@ -65,7 +73,7 @@ class Transport(QWidget):
             icons.assign(self.play, "pause" if status.playing else "play", "#ffffff")
         self.play.setEnabled(bench.inputs is not None)
         self.time.setText(f"{clock(status.position, 1)} / {clock(bench.seconds if bench.inputs else 0, 1)}")
-        self.title.setText(shorten(bench.comparison.title, 34) if bench.comparison else "")
+        self.title.setText(_shorten(bench.comparison.title, 34) if bench.comparison else "")
         comparison = bench.comparison
         self.cancel.setVisible(bool(comparison and (comparison.cancelled or not comparison.finished)))
         self.cancel.setText("Start again" if comparison and comparison.cancelled else "Stop")
@@ -77,9 +85,9 @@ class Transport(QWidget):
         if not (bench.inputs and bench.rows):
             return ""
         chosen = bench.rows[bench.row]
-        if bench.mixture_heard or (not bench.result and chosen.reference is None):
+        if bench.mixture_heard or not (bench.result or bench.inputs.references):
             return "Mixture"
-        name = shorten(chosen.name, 20)
+        name = _shorten(chosen.name, 20)
         return " · ".join(
             filter(None, [name, bench.result.settings.info.label if bench.result else "Reference"])
         )

@@ -164,7 +164,8 @@ class CompareView(QWidget):
         self.remove.setEnabled(self.edit.isEnabled() and len(bench.results) > FEWEST_VARIANTS)
         self.references.setVisible(not session.scene and not session.mixed)
         self.references.setEnabled(free)
-        self.oracle.setVisible(bool(session.scene and session.scene.moves()))
+        markable = any("marks" in result.settings.info.traits for result in bench.results)
+        self.oracle.setVisible(bool(markable and session.scene and session.scene.moves()))
         self.oracle.setChecked(session.oracle)
 
     def _add(self) -> None:

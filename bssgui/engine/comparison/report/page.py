@@ -92,7 +92,7 @@ def write_report(comparison: Comparison, folder: Path) -> None:
         **_curves(comparison, inputs, results, _scored(rows)),
         costs=tables.cost_bars(results),
         **_pictures(inputs, results, rows),
-        beams=_beams(inputs, results, rows),
+        beams=_beams(inputs, results, [row for row in rows if row.number is not None]),
     )
 
 
@@ -202,6 +202,7 @@ def _beams(inputs: Inputs, results: Sequence[Result], rows: Sequence[Row]) -> di
     ]
     return {
         "band": list(BANDS)[FIRST_BAND],
+        "rows": rows,
         "moments": {
             title: [
                 [

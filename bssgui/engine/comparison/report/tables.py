@@ -68,6 +68,12 @@ def summarise(results: Sequence[Result], talker: int | None = None) -> list[Colu
         for name, (title, meaning) in _MEASURES.items():
             values = [_pick(one, getattr(one, name), talker) if one else math.nan for one in scores]
             columns.append(Column(title, meaning, values, lambda value: f"{value:.1f} dB", max))
+        counts = [float(one.judged.sum()) if one else math.nan for one in scores]
+        if talker is None and min(filter(_known, counts)) < len(scored.order):
+            meaning = "How many talkers the means are over. Means over different talkers do not compare."
+            columns.append(
+                Column("Talkers", meaning, counts, lambda count: f"{count:g} of {len(scored.order)}")
+            )
         for index, move in enumerate(scored.recoveries):
             title = f"Recovery at {clock(move.time, int(move.time % 1 > 0))}"
             recoveries = [one.recoveries[index] if one else math.nan for one in scores]
