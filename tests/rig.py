@@ -83,6 +83,14 @@ class Rig:
         sink = self._sink("array", self.channels, self.rate)
         self._module = self._control("load-module", "module-null-sink", *sink.split()).stdout.strip()
 
+    def wire_back(self):
+        """Add the output `wired`, which plays into the array's last two channels."""
+        into = ",".join(POSITIONS[self.channels - 2 : self.channels])
+        maps = f"channels=2 channel_map={','.join(POSITIONS[:2])} master_channel_map={into} remix=no"
+        self._control("load-module", "module-remap-sink", "sink_name=wired", "master=array", *maps.split())
+        with (self.folder / "alsa.conf").open("a") as devices:
+            devices.write("pcm.wired { type asym playback.pcm { type pulse device wired } }\n")
+
     def unplug(self):
         self._control("unload-module", self._module).check_returncode()
 
@@ -99,7 +107,8 @@ class Rig:
 
     def feed(self, signal):
         """Start to play (samples, channels) into the array."""
-        path = self.folder / f"feed{len(self._clients)}.f32"
+        path = self.folder / "feed.f32"
+        path.unlink(missing_ok=True)  # an earlier player keeps its own
         np.asarray(signal, "<f4").tofile(path)
         layout = f"--channel-map={','.join(POSITIONS[: self.channels])}"
         return self._client("paplay", "array", self.channels, self.rate, layout, "--latency-msec=500", path)

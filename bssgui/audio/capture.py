@@ -35,7 +35,9 @@ class Capture:
             )
         self.dropouts = 0
         self.arrived = threading.Event()  # set with each block, for the one thread that waits on it
-        self.clock = 0.0  # when sample 0 met the microphone, by time.monotonic and as the last block has it
+        self.clock = (
+            0.0  # when sample 0 met the microphone, by time.perf_counter and as the last block has it
+        )
         self._seconds = seconds
         self._unplugged = False
         self._closed = threading.Event()
@@ -48,14 +50,14 @@ class Capture:
                 microphone.rate or server.rate,
                 SERVER_BUFFER,
             )
-        self._seen = 0, time.monotonic(), 0.0  # the ring's end, when that was, and how long it has stood
+        self._seen = 0, time.perf_counter(), 0.0  # the ring's end, when that was, and how long it has stood
         if self.server:
             threading.Thread(target=self._watch_server, args=(self.server,), daemon=True).start()
 
     def fault(self) -> str:
         """Why no more sound will come, or nothing while it does. Ask several times a second."""
         end, then, stood = self._seen
-        now = time.monotonic()
+        now = time.perf_counter()
         # A long gap between two questions means that this whole process was held up, not the device.
         stood = stood + min(now - then, PATIENCE_SECONDS / 4) if self.ring.end == end else 0.0
         self._seen = self.ring.end, now, stood
@@ -93,7 +95,7 @@ class Capture:
             return
         age = times.currentTime - times.inputBufferAdcTime  # some host APIs give no times
         self.clock = (
-            time.monotonic() - (age if 0 < age < 1 else count / self.rate) - self.ring.end / self.rate
+            time.perf_counter() - (age if 0 < age < 1 else count / self.rate) - self.ring.end / self.rate
         )
         self.dropouts += status.input_overflow
         self.ring.write(block)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Literal
 
 from bssgui.audio.choice import Device
@@ -12,8 +14,10 @@ from bssgui.errors import InputError
 
 Direction = Literal["input", "output"]
 CLOSING_SECONDS = 1.0
+QUICK_SECONDS = 0.05
 
 _lock = threading.Lock()  # PortAudio's own calls are not thread-safe
+_restart_seconds = 0.0  # how long PortAudio last took to restart
 _streams: set[Any] = set()
 _closing: deque[threading.Thread] = deque(maxlen=4)
 
@@ -30,16 +34,20 @@ def portaudio() -> Any:
 
 
 def list_devices() -> list[Device]:
-    """In PortAudio's order. It sees new ones only by restarting, which it can while no stream is open."""
+    """In PortAudio's order."""
     with _turn():
-        return _scan()
+        return _scan(restart=True)
 
 
-def _scan() -> list[Device]:
+def _scan(restart: bool) -> list[Device]:
+    """PortAudio sees new devices only by restarting, which it can while no stream is open."""
+    global _restart_seconds
     sd = portaudio()
-    if not _streams:
+    if restart and not _streams:
+        started = time.perf_counter()
         sd._terminate()
         sd._initialize()
+        _restart_seconds = time.perf_counter() - started
     hosts = sd.query_hostapis()
     return [
         Device(
@@ -73,8 +81,9 @@ def match_device(devices: list[Device], name: str, host: str | None, direction: 
 
 def open_stream(direction: Direction, name: str | None, host: str | None, make: Callable[..., Any]) -> Any:
     """Start the stream that `make(sounddevice, index, device)` returns. No name is the default device."""
-    with _turn():
-        devices, sd = _scan(), portaudio()
+
+    def attempt(devices: list[Device]) -> Any:
+        sd = portaudio()
         index = (
             devices.index(match_device(devices, name, host, direction))
             if name
@@ -82,17 +91,22 @@ def open_stream(direction: Direction, name: str | None, host: str | None, make: 
         )
         if index < 0:
             raise InputError(f"there is no {direction} device")
+        stream = None
         try:
             stream = make(sd, index, devices[index])
-            _streams.add(stream)
-            try:
-                stream.start()
-            except sd.PortAudioError:
-                close_stream(stream)
-                raise
+            stream.start()
         except sd.PortAudioError as error:
+            if stream:
+                stream.close()
             raise InputError(_explain(error, devices[index])) from error
+        _streams.add(stream)
         return stream
+
+    with _turn():
+        if _restart_seconds > QUICK_SECONDS:  # then Play should not wait for a restart unless it must
+            with suppress(InputError):
+                return attempt(_scan(restart=False))
+        return attempt(_scan(restart=True))
 
 
 def close_stream(stream: Any) -> None:

@@ -30,7 +30,7 @@ class Playhead:
         self.playing = self.looping = False
         self.gain = 1.0
         self.position = 0.0  # the next sample to be rendered
-        self.due = 0.0  # when it will be heard, by time.monotonic
+        self.due = 0.0  # when it will be heard, by time.perf_counter
         self._speed = 1.0
         self._heard = 0.0
         self._limit = math.inf
@@ -44,7 +44,7 @@ class Playhead:
     def heard(self) -> float:
         """The sample that is leaving the loudspeaker."""
         with self._lock:
-            on_its_way = max(0, self.due - time.monotonic()) * self.rate
+            on_its_way = max(0, self.due - time.perf_counter()) * self.rate
             self._heard = max(self._heard, self.position - on_its_way)
             return self._heard
 
@@ -56,7 +56,7 @@ class Playhead:
             if signal is None:
                 signal = np.zeros(count + fade, np.float32)
             else:
-                self.due = time.monotonic() + latency + count / rate
+                self.due = time.perf_counter() + latency + count / rate
             signal = self._limited(signal, count / rate)
             shared = min(len(self._tail), count)
             signal[:shared] += _fade_out(shared) * (self._tail[:shared] - signal[:shared])

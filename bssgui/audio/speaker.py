@@ -38,7 +38,7 @@ class Speaker:
     def play(self, playing: bool) -> None:
         with self._changed:
             if playing and not self.playhead.playing and not self.problem:
-                self._pulse = time.monotonic()
+                self._pulse = time.perf_counter()
             self.playhead.playing = playing
             self._changed.notify_all()
 
@@ -65,12 +65,12 @@ class Speaker:
 
     def _hold(self, stream: Any, choice: tuple[Device | None, float]) -> None:
         """Wait until the stream is no longer wanted or has died, or until it is time to try for one again."""
-        until = time.monotonic() + LINGER_SECONDS
-        while choice == (self.device, self.latency) and time.monotonic() < until:
+        until = time.perf_counter() + LINGER_SECONDS
+        while choice == (self.device, self.latency) and time.perf_counter() < until:
             if self._closed.wait(5 * TICK_SECONDS) or (stream and not stream.active):
                 return
             if stream and self.playhead.playing:
-                until = time.monotonic() + LINGER_SECONDS
+                until = time.perf_counter() + LINGER_SECONDS
 
     def _make_stream(self, sd: Any, index: int, device: Device) -> Any:
         channels, rate, calls = min(2, device.outputs), self.playhead.rate, 0
@@ -82,7 +82,7 @@ class Speaker:
         def fill(out: np.ndarray, count: int, times: Any, status: Any) -> None:
             nonlocal calls
             calls += 1
-            self._pulse, self.problem = time.monotonic(), ""
+            self._pulse, self.problem = time.perf_counter(), ""
             self.dropouts += status.output_underflow and self.playhead.playing and calls > 4 * BLOCKS
             ahead = times.outputBufferDacTime - times.currentTime  # some host APIs give no times
             out[:] = self.playhead.render(count, rate, ahead if 0 < ahead < 1 else stream.latency)[:, None]
@@ -93,11 +93,11 @@ class Speaker:
 
     def _keep_time(self) -> None:
         while self._await_playing():
-            before = time.monotonic()
+            before = time.perf_counter()
             while self.playhead.playing:
                 silent = before > self._pulse + PATIENCE_SECONDS
                 time.sleep(TICK_SECONDS if silent else 5 * TICK_SECONDS)
-                now = time.monotonic()
+                now = time.perf_counter()
                 if silent:
                     self.problem = self.problem or "No sound: the output device does not answer"
                     self.playhead.render(

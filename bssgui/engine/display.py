@@ -94,5 +94,6 @@ def thin(view: View, setup: Setup, azimuths: tuple[float | None, ...] | None) ->
     shown = round(top_frequency(setup.rate) / setup.rate * setup.fft)
     bins = slice(0, shown, max(1, round(shown / BEAM_BINS)))
     spectra = {name: value for name, value in vars(view).items() if isinstance(value, np.ndarray)}
+    spectra["steering"] = view.steering[:0]  # nothing draws it
     thinned = replace(view, **{name: value[..., bins].copy() for name, value in spectra.items()})  # type: ignore[arg-type]
-    return Beams(thinned, setup.frequencies[bins], azimuths or (None,) * setup.outputs)
+    return Beams(thinned, setup.frequencies[bins].copy(), azimuths or (None,) * setup.outputs)

@@ -26,7 +26,7 @@ class Job(Generic[Result]):
         self.task = task
         self.done = False
         self._work, self._discard = work, discard
-        self._started = time.monotonic()
+        self._started = time.perf_counter()
         self._cancelled = False
         self._error: Exception | None = None
         self._lock = threading.Lock()
@@ -35,7 +35,7 @@ class Job(Generic[Result]):
 
     @property
     def age(self) -> float:
-        return time.monotonic() - self._started
+        return time.perf_counter() - self._started
 
     def result(self) -> Result:
         """Once it is `done`. Raises what the work raised."""

@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import fields
 from queue import Empty
 from typing import Any
@@ -44,6 +45,7 @@ class Server:
         self._waiting: deque[Command] = deque()  # for the input that is being opened
         self._notices: deque[Notice] = deque(maxlen=MOST_NOTICES)
         self._state: dict[str, Any] = {"obeyed": 0, "gain": 0.0, "looping": False}
+        self._surprises: deque[str] = deque(maxlen=8)  # told once, since a bug may strike every frame
         self._speaker: Device | None = None
         self._sent: dict[str, Any] = {}
 
@@ -51,22 +53,22 @@ class Server:
         asked, due, alert_until = False, 0.0, 0.0
         while True:
             try:
-                message = self._parent.inbox.get(timeout=max(0, due - time.monotonic()))
+                message = self._parent.inbox.get(timeout=max(0, due - time.perf_counter()))
             except Empty:
                 message = Empty
             if message is Empty:
                 self._guarded(self._refresh)
                 asked = asked and not self._guarded(self._publish)
-                pause = self._pause(time.monotonic() < alert_until)
-                due = max(due + pause, time.monotonic() + pause / 4)
+                pause = self._pause(time.perf_counter() < alert_until)
+                due = max(due + pause, time.perf_counter() + pause / 4)
             elif message is None:
                 return self._finish()
             elif message == NEXT:
                 asked = True
             else:
                 self._receive(message)
-                alert_until = time.monotonic() + ALERT_SECONDS
-                due = min(due, time.monotonic() + FRAME_SECONDS / 4)
+                alert_until = time.perf_counter() + ALERT_SECONDS
+                due = min(due, time.perf_counter() + FRAME_SECONDS / 4)
 
     def _pause(self, alert: bool) -> float:
         if self._sent.get("shedding"):
@@ -74,30 +76,25 @@ class Server:
         busy = self._opening or self._listing or self._saving or (self._source and self._source.busy)
         return FRAME_SECONDS if alert or busy else IDLE_SECONDS
 
-    def _guarded(self, action: Any, *arguments: Any) -> Any:
+    def _guarded(self, action: Callable[..., Any], *arguments: Any) -> Any:
         try:
             return action(*arguments)
         except Exception as error:
-            notice = notice_of(error)
-            if notice not in self._notices:
-                self._notices.append(notice)
+            if isinstance(error, InputError | OSError) or repr(error) not in self._surprises:
+                self._notices.append(notice_of(error))
+                self._surprises.append(repr(error))
             return None
 
     def _receive(self, command: Command) -> None:
         if self._opening and not isinstance(command, _INTERRUPTING):
             self._waiting.append(command)
             return
-        if self._opening:
-            self._opening.cancel()
-            self._opening = None
-            self._state["obeyed"] += len(self._waiting)
-            for waiting in filter(lambda other: isinstance(other, commands.Preference), self._waiting):
-                self._guarded(self._obey, waiting)
-            self._waiting.clear()
-            if isinstance(command, commands.Cancel):
-                self._state["obeyed"] += 1
-                return
-        self._guarded(self._obey, command)
+        was_opening = self._opening
+        if was_opening:
+            was_opening.cancel()
+            self._stop_opening(succeeded=False)
+        if not (was_opening and isinstance(command, commands.Cancel)):
+            self._guarded(self._obey, command)
         self._state["obeyed"] += 1
 
     def _obey(self, command: Command) -> None:
@@ -136,7 +133,7 @@ class Server:
             case _:
                 source.obey(command)
 
-    def _open(self, label: str, make: Any, device: bool = False) -> None:
+    def _open(self, label: str, make: Callable[[], Source], device: bool = False) -> None:
         self._opening = Job(
             Task(label, cancellable=True), lambda report: make(), lambda source: source.close()
         )
@@ -180,7 +177,6 @@ class Server:
         job = self._opening
         if not job or not (job.done or (self._opening_device and job.age > DEVICE_PATIENCE)):
             return
-        self._opening, waiting, self._waiting = None, self._waiting, deque()
         try:
             if not job.done:
                 job.cancel()
@@ -188,11 +184,17 @@ class Server:
             self._use(job.result())
         except Exception as error:
             self._notices.append(notice_of(error, reconnect=self._opening_device))
-            self._state["obeyed"] += len(waiting)
-            waiting = deque(command for command in waiting if isinstance(command, commands.Preference))
-            self._state["obeyed"] -= len(waiting)
+            self._stop_opening(succeeded=False)
+        else:
+            self._stop_opening(succeeded=True)
+
+    def _stop_opening(self, succeeded: bool) -> None:
+        """Obey the commands that waited, but not, on the old input, those that were meant for the new."""
+        self._opening, waiting, self._waiting = None, self._waiting, deque()
         for command in waiting:
-            self._receive(command)
+            if succeeded or isinstance(command, commands.Preference | commands.ListDevices):
+                self._guarded(self._obey, command)
+            self._state["obeyed"] += 1
 
     def _publish(self) -> bool:
         state = {**_NOTHING, **self._state}

@@ -78,7 +78,7 @@ class Meters:
 class Beams:
     """The method's state at the playhead. A new object about ten times a second."""
 
-    view: View  # thinned to the bins at `frequencies`
+    view: View  # thinned to the bins at `frequencies`, and with no steering vectors
     frequencies: np.ndarray  # (bins,) Hz
     azimuths: tuple[float | None, ...]  # per output; all None without a geometry
 

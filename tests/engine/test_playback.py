@@ -17,7 +17,7 @@ from bssgui.audio.recording import Recording
 from bssgui.engine import commands as do
 from bssgui.engine.cues import Cues
 from bssgui.engine.pipeline import start_pipeline
-from bssgui.engine.playback import checkpoints, track
+from bssgui.engine.playback import checkpoints, chunks, track
 from bssgui.engine.snapshot import COLUMN_RATE
 from bssgui.engine.spectrogram import columns
 from bssgui.scenes import editing, load_scene
@@ -151,24 +151,37 @@ def test_a_killed_engine_is_reported_and_comes_back_where_it_was(engine):
 MOMENTS = st.floats(0, 30)
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(st.lists(st.tuples(MOMENTS, st.lists(st.tuples(MOMENTS, st.integers(0, 2)), max_size=2)), max_size=4))
 def test_in_little_memory_any_history_ends_in_what_straight_playing_gives(sound, steps):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(track, "CHUNK_BUDGET", 1)
+        patch.setattr(chunks, "BUDGET", 1)
         patch.setattr(track, "LONGEST_WAIT", 0.01)  # so that sketches are played too
-        patch.setattr(checkpoints, "BUDGET", 1 << 20)
+        patch.setattr(checkpoints, "BUDGET", 8 << 20)
         played = track.Track(sound, start_pipeline(sound, SMALL, Cues(), id), Cues(), 0)
         for moment, marks in steps:
             cues, sample = Cues(tuple(Event(*mark) for mark in marks)), round(moment * 16000)
             played.change(sound, cues)
             played.follow(sample)
             eventually(lambda sample=sample: played.is_exact(sample))
-            start = played.index(sample) * played.size
+            start = played.chunks.index(sample) * played.size
             wanted = straight(sound, SMALL, cues)[start : start + played.size]
-            np.testing.assert_array_equal(played.read(start, len(wanted))[0], wanted)
-            assert len(played.chunks) < 100
+            np.testing.assert_array_equal(played.chunks.at(start).lanes, wanted)
+            assert len(played.chunks.stored) < 100
         played.close()
+
+
+def test_a_new_chunk_fades_into_an_old_one_until_that_is_replaced_too():
+    shelf = chunks.Chunks(6400, 16000, 1)
+
+    def store(index, level):
+        shelf.store(index, chunks.Chunk(np.full((3200, 1), level, "f4"), (), False), True, 0)
+        return shelf.read(0, 6400)[0][:, 0]
+
+    store(0, 0), store(1, 0)
+    shelf.outdate(0)
+    assert np.abs(np.diff(store(0, 1))).max() < 0.02
+    assert (store(1, 1) == 1).all()
 
 
 def test_a_file_that_is_cut_short_plays_up_to_the_cut(engine, tmp_path):

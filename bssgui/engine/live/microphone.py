@@ -129,10 +129,11 @@ class LiveSource(Source):
     def describe(self) -> dict[str, Any]:
         capture, separation, rate = self._capture, self._separation, self.stream.rate
         count = round(METER_SECONDS * rate)
+        heard_dropouts = 0 if self.speaker.problem else self._follower.dropouts + self.speaker.dropouts
         state = {
             "playing": not self._stopped,
             "faults": self._faults,
-            "dropouts": capture.dropouts + self._follower.dropouts + self.speaker.dropouts,
+            "dropouts": capture.dropouts + heard_dropouts,
             "inputs": None if self._stopped else measure(capture.ring.read(capture.ring.end - count, count)),
         }
         if not self.stream.setup:
@@ -143,7 +144,7 @@ class LiveSource(Source):
             "marks": separation.events,
             "timeline": self._timeline,
             "load": round(separation.load, 3),
-            "shedding": time.monotonic() < separation.shed_at + 1,
+            "shedding": time.perf_counter() < separation.shed_at + 1,
             "delay": round(self._delay, 3),
         }
         newest = max(0, separation.outputs.end / rate - PICTURE_LAG)
@@ -239,7 +240,7 @@ class LiveSource(Source):
             follower.restart()
             self.speaker.play(audible)
         self._separation.patience = URGENT_PATIENCE if audible else PATIENCE
-        now = time.monotonic()
+        now = time.perf_counter()
         if audible and follower.due > now:
             delay = now - self._capture.clock - follower.heard() / rate
         else:  # to the picture, since nothing is heard

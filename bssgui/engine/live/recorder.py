@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import threading
-import time
 from collections import deque
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,7 +20,8 @@ from bssgui.engine.state import save_state
 from bssgui.errors import InputError
 
 WRITE_SECONDS = 0.1
-RECORD_SECONDS = 0.5  # between updates of run.json, while it keeps changing
+TURNS_PER_SAVE = 4  # writes of sound between two updates of run.json
+TOO_SLOW = "the disk is too slow"
 
 
 class Recorder:
@@ -41,6 +42,7 @@ class Recorder:
         self._outputs: deque[np.ndarray] = deque()
         self._finished = threading.Event()
         self._last: tuple[int, Pipeline] | None = None
+        self._saved: Run | None = None
         self._lock = threading.Lock()
 
     @property
@@ -68,6 +70,9 @@ class Recorder:
         """The outputs from the sample `first` on."""
         outputs = outputs[self._given - first :]
         self._given += len(outputs)
+        if self._given - self.written > self._capture.ring.capacity:  # it hangs in a write
+            self.error = InputError(TOO_SLOW)
+            self.done.set()
         if len(outputs) and not self.done.is_set():
             self._outputs.append(outputs)
 
@@ -81,24 +86,25 @@ class Recorder:
         try:
             with ExitStack() as files:
                 self._record(files)
+            self._save_run()
         except Exception as error:
             self.error = error
+            with suppress(OSError):
+                self._save_run()
         self.done.set()
         self._outputs.clear()
 
     def _record(self, files: ExitStack) -> None:
         assert self.run
         rate, setup = self._capture.rate, self.run.setup
-        saved, saved_at = self._describe(), time.monotonic()
-        write_run(self.folder, saved)
+        self._save_run()
         raw = files.enter_context(WaveWriter(self.folder / INPUT, rate, setup.channels))
         paths = (source_path(self.folder, output) for output in range(setup.outputs))
         writers = [files.enter_context(WaveWriter(path, rate, 1)) for path in paths]
         if self._state:
             save_state(self.folder / STATE, self._state)
             self._state = None
-        finished = False
-        while not finished:
+        for turn in itertools.count():
             finished = self._finished.wait(WRITE_SECONDS)
             self._write_input(raw)
             if finished and self._last:
@@ -109,9 +115,11 @@ class Recorder:
             if blocks := [self._outputs.popleft() for _ in range(len(self._outputs))]:
                 for writer, samples in zip(writers, np.concatenate(blocks).T, strict=True):
                     writer.write(samples)
-            if (finished or time.monotonic() > saved_at + RECORD_SECONDS) and self._describe() != saved:
-                saved, saved_at = self._describe(), time.monotonic()
-                write_run(self.folder, saved)
+            if finished:
+                return
+            if turn % TURNS_PER_SAVE == 0:
+                with suppress(PermissionError):  # Windows, while another program reads it: try again later
+                    self._save_run()
 
     def _write_input(self, raw: WaveWriter) -> None:
         ring = self._capture.ring
@@ -119,10 +127,13 @@ class Recorder:
             end = int(min(self.end, ring.end))
         block = ring.read(self.written, end - self.written)
         if self.written < ring.start:
-            raise InputError("the disk is too slow")
+            raise InputError(TOO_SLOW)
         raw.write(block)
         self.written = end
 
-    def _describe(self) -> Run:
+    def _save_run(self) -> None:
         assert self.run
-        return replace(self.run, dropouts=self._capture.dropouts - self._dropouts)
+        run = replace(self.run, dropouts=self._capture.dropouts - self._dropouts)
+        if run != self._saved:
+            write_run(self.folder, run)
+            self._saved = run

@@ -38,7 +38,7 @@ class Separation:
         self.events: tuple[Event, ...] = ()
         self.view: tuple[View, Setup] | None = None
         self.load = 0.0
-        self.shed_at = -math.inf  # when adaptation was last skipped, by time.monotonic
+        self.shed_at = -math.inf  # when adaptation was last skipped, by time.perf_counter
         self.patience = PATIENCE
         self.errors: deque[Exception] = deque(maxlen=8)
         self._capture, self._rate = capture, capture.rate
@@ -134,9 +134,11 @@ class Separation:
     def _step(self) -> None:
         while self._requests:
             self._requests.popleft()()
-        if not self._pipeline:
-            return
         recorder, head = self._recorder, self._capture.ring.end
+        if not self._pipeline:
+            if recorder and head >= recorder.end:
+                self.end_take()
+            return
         target = min(head, self._position + self._pipeline.setup.hop)  # so that requests wait for one at most
         self._separate_to(int(min(target, recorder.end)) if recorder else target)
         if recorder and (self._position >= recorder.end or recorder.done.is_set()):
@@ -153,7 +155,7 @@ class Separation:
             if adapt != pipeline.separator.adapt:
                 self.act("adapt", adapt)
             if not adapt:
-                self.shed_at = time.monotonic()
+                self.shed_at = time.perf_counter()
             first = self._base + pipeline.given
             try:
                 if self._position < ring.start:
@@ -206,10 +208,10 @@ def shifted(events: list[Event], samples: int, rate: int) -> list[Event]:
 
 def warm_up(pipeline: Pipeline, ring: Ring, seconds: float, patience: float) -> int:
     """Teach a new pipeline the last `seconds`, for at most `patience`. Gives the sample at which it began."""
-    setup, deadline = pipeline.setup, time.monotonic() + patience
+    setup, deadline = pipeline.setup, time.perf_counter() + patience
     base = max(0, ring.end - round(seconds * setup.rate))
     while (backlog := ring.end - base - pipeline.position) > setup.hop:
-        if time.monotonic() > deadline:
+        if time.perf_counter() > deadline:
             return ring.end - pipeline.position  # the rest is left out
         pipeline.process(ring.read(base + pipeline.position, min(backlog, 4 * setup.hop)))
     return base

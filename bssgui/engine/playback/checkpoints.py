@@ -8,7 +8,7 @@ import numpy as np
 
 from bssgui.engine.pipeline import Pipeline
 
-BUDGET = 128 << 20
+BUDGET = 64 << 20
 
 
 class Checkpoints:
@@ -17,25 +17,30 @@ class Checkpoints:
     def __init__(self, start: Pipeline, spacing: int) -> None:
         self.pipelines = {0: start}
         self._spacing = spacing
-        self._weights: dict[int, int] = {}
+        self._constant = _arrays(start.separator)  # such as what a batch method has learnt
+        self._held: dict[int, dict[int, int]] = {}
 
     def offer(self, index: int, pipeline: Pipeline) -> None:
         if index % self._spacing or index in self.pipelines:
             return
         self.pipelines[index] = twin = pipeline.copy()
-        shared = _arrays(pipeline.separator)
-        self._weights[index] = sum(size for key, size in _arrays(twin.separator).items() if key not in shared)
-        while sum(self._weights.values()) > BUDGET:
+        self._held[index] = _arrays(twin.separator)
+        while self._weight() > BUDGET:
             self._spacing *= 2
-            self._drop([index for index in self._weights if index % self._spacing])
+            self._drop([index for index in self._held if index % self._spacing])
 
     def forget_after(self, sample: int) -> None:
         """Drop those that have taken input from `sample` on."""
-        self._drop([index for index in self._weights if self.pipelines[index].position > sample])
+        self._drop([index for index in self._held if self.pipelines[index].position > sample])
+
+    def _weight(self) -> int:
+        """Copies share the arrays that no longer change, so each is counted once."""
+        sizes = {key: size for held in self._held.values() for key, size in held.items()}
+        return sum(size for key, size in sizes.items() if key not in self._constant)
 
     def _drop(self, indices: list[int]) -> None:
         for index in indices:
-            del self.pipelines[index], self._weights[index]
+            del self.pipelines[index], self._held[index]
 
 
 def _arrays(root: object) -> dict[int, int]:
@@ -44,6 +49,8 @@ def _arrays(root: object) -> dict[int, int]:
     stack = [root]
     while stack:
         value = stack.pop()
+        if isinstance(value, np.ndarray) and isinstance(value.base, np.ndarray):
+            value = value.base
         if id(value) in sizes:
             continue
         sizes[id(value)] = value.nbytes if isinstance(value, np.ndarray) else 0
@@ -53,4 +60,4 @@ def _arrays(root: object) -> dict[int, int]:
             stack += value.values()
         elif type(value).__module__.startswith("bssgui"):
             stack += getattr(value, "__dict__", {}).values()
-    return sizes
+    return {key: size for key, size in sizes.items() if size}

@@ -20,7 +20,8 @@ from bssgui.engine.export import separate_to_folder
 from bssgui.engine.folder import SavedTake, find_take
 from bssgui.engine.job import Job, Report
 from bssgui.engine.pipeline import check_aim, check_source
-from bssgui.engine.playback.track import BEHIND, Chunk, Track
+from bssgui.engine.playback.chunks import BEHIND, Chunk
+from bssgui.engine.playback.track import Track
 from bssgui.engine.playback.tracks import Tracks
 from bssgui.engine.snapshot import Beams, Notice, Stream, Task, Timeline
 from bssgui.engine.sound import fit, probe
@@ -136,7 +137,7 @@ class Playback(Source):
             track = self._tracks.current
             self.failed = not track and not self._tracks.task
             if track:
-                self._playhead.samples = min(self._sound.samples, track.count * track.size)
+                self._playhead.samples = min(self._sound.samples, track.chunks.count * track.size)
             if track and track is not self._track:
                 self._track, self._charted = track, (0.0, None)
                 self._faults = fit(track.setup.settings, self._excerpt, self.stream.rate)[1]
@@ -155,7 +156,7 @@ class Playback(Source):
             state["exact"] = track.is_exact(now * rate)
             state |= {"load": round(track.load, 3), "delay": track.latency / rate}
             state["timeline"] = self._chart(track, now)
-            self._spoil_changed(track, track.index(now * rate))
+            self._spoil_changed(track, track.chunks.index(now * rate))
         return state | self._picture(now)
 
     def sound(self, start: int, count: int) -> np.ndarray | None:
@@ -163,24 +164,23 @@ class Playback(Source):
         if not track:
             return None
         lane = listening + 1 if listening is not None and 0 <= listening < track.setup.outputs else 0
-        block, whole = track.read(start, count, slice(lane, lane + 1))
+        block, whole = track.chunks.read(start, count, slice(lane, lane + 1))
         return block[:, 0] if whole else None
 
     def lanes(self, start: int, count: int) -> np.ndarray:
         assert self.stream.setup
         if self._track:
-            return self._track.read(start, count)[0]
+            return self._track.chunks.read(start, count)[0]
         return np.zeros((count, self.stream.setup.outputs + 1), np.float32)
 
     def beams(self, time: float) -> Beams | None:
         track, sample = self._track, time * self.stream.rate
-        chunk = track and track.chunks.get(track.index(sample))
-        return (
-            chunk.beams[int(sample % track.size * len(chunk.beams) / track.size)] if track and chunk else None
-        )
+        if not track or not (chunk := track.chunks.at(sample)):
+            return None
+        return chunk.beams[int(sample % track.size * len(chunk.beams) / track.size)]
 
     def clips(self, start: int, count: int) -> bool:
-        chunk = self._track and self._track.chunks.get(self._track.index(start + count - 1))
+        chunk = self._track.chunks.at(start + count - 1) if self._track else None
         return bool(chunk and chunk.clipped)
 
     def close(self) -> None:
@@ -206,15 +206,15 @@ class Playback(Source):
 
     def _chart(self, track: Track, now: float) -> Timeline | None:
         looked, key = self._charted
-        if time.monotonic() > looked + TIMELINE_SECONDS:
+        if time.perf_counter() > looked + TIMELINE_SECONDS:
             talkers = track.curves.match(now)
-            self._charted = time.monotonic(), (track.curves.version, talkers)
+            self._charted = time.perf_counter(), (track.curves.version, talkers)
             if self._charted[1] != key:
                 self._timeline = track.curves.timeline(talkers)
         return self._timeline
 
     def _spoil_changed(self, track: Track, last: int) -> None:
-        shown = {index: track.chunks.get(index) for index in range(max(0, last - BEHIND), last + 2)}
+        shown = {index: track.chunks.stored.get(index) for index in range(max(0, last - BEHIND), last + 2)}
         seconds = track.size / self.stream.rate
         for index, chunk in shown.items():
             if self._drawn.get(index, chunk) is not chunk:

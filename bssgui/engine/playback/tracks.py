@@ -36,7 +36,7 @@ class Tracks:
             return self._preparing.task
         if self._next:
             return Task("Catching up with the playhead", self._next.catching_up, cancellable=True)
-        if self.current and self.current.count and not self.current.chunks:
+        if self.current and self.current.chunks.count and not self.current.chunks.stored:
             return PREPARING
         done = self.current.catching_up if self.current else None
         return None if done is None else Task("Catching up with the playhead", done)
@@ -90,7 +90,7 @@ class Tracks:
         for track in filter(None, (self.current, self._next)):
             track.follow(sample)
         if (new := self._next) and (
-            not self.current or new.read(round(sample), (URGENT - 1) * new.size, slice(0))[1]
+            not self.current or new.chunks.read(round(sample), (URGENT - 1) * new.size, slice(0))[1]
         ):
             self._rest(self.current)
             self.current, self._next = new, None

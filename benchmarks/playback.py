@@ -1,0 +1,109 @@
+"""How fast `bssgui separate` runs, and how soon the engine answers while a file plays.
+
+python benchmarks/playback.py [MINUTES]    the long file's length, 60 unless given; it needs 23 MB a minute
+"""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+import numpy as np
+import psutil
+import soundfile as sf
+from driving import Driver, ready
+from rig import deaf_environment
+
+from bssgui.engine import commands
+from bssgui.engine.snapshot import Snapshot
+from bssgui.scenes.experiments import meeting
+from bssgui.scenes.renderer import Renderer
+from bssgui.separation.settings import Settings
+
+RATE = 16000
+Figure = tuple[str, str, str]  # what, measured, target
+
+
+def write(path: Path, minute: np.ndarray, seconds: float) -> Path:
+    with sf.SoundFile(path, "w", RATE, minute.shape[1]) as file:
+        for start in range(0, round(seconds * RATE), len(minute)):
+            file.write(minute[: round(seconds * RATE) - start])
+    return path
+
+
+def separate(path: Path, target: str) -> Iterator[Figure]:
+    command = [sys.executable, "-m", "bssgui", "separate", path, "-o", path.with_name("out"), "--overwrite"]
+    started, memory, seconds = time.perf_counter(), 0, sf.info(path).duration
+    with open(os.devnull, "w") as nowhere, psutil.Popen(command, stdout=nowhere) as process:  # noqa: PTH123
+        while process.poll() is None:
+            memory = max(memory, process.memory_info().rss)
+            time.sleep(0.01)
+    assert process.returncode == 0
+    spent = time.perf_counter() - started
+    measured = f"{spent:.1f} s, {seconds / spent:.0f} times real time, {memory / 1e6:.0f} MB"
+    yield f"separate, {seconds:g} s of 4 channels", measured, target
+
+
+def answers(engine: Driver, path: Path) -> Iterator[Figure]:
+    seconds = sf.info(path).duration
+    name = f"{seconds:g} s file"
+
+    def timed(command: commands.Command, shown: Callable[[Snapshot], object]) -> str:
+        """Until there is a picture of the outputs at the playhead, and until it is the exact one."""
+        started = time.perf_counter()
+        engine.do(command, until=lambda snapshot: snapshot.beams and shown(snapshot))
+        first = time.perf_counter() - started
+        engine.do(until=lambda snapshot: snapshot.exact, timeout=seconds + 60)
+        return f"{1000 * first:.0f} ms; exact after {1000 * (time.perf_counter() - started):.0f} ms"
+
+    def rest() -> float:
+        """The engine's share of a core once it has run as far ahead as it will."""
+        while engine.poll(1):
+            pass
+        return psutil.Process(engine.pid).cpu_percent(2)
+
+    yield f"{name}: open", timed(commands.OpenFiles((path,), Settings()), ready), ""
+    yield f"{name}: paused", f"{rest():.1f}% of a core", "under 2%"
+    engine.do(commands.Play())
+    for share in (0.9, 0.1, 0.5):
+        yield f"{name}: seek to {share:.0%}", timed(commands.Seek(share * seconds), bool), "100 ms"
+        start = engine.snapshot.position
+        engine.do(until=lambda snapshot, start=start: snapshot.position > start + 1)
+    yield f"{name}: mark", timed(commands.Mark(1), lambda snapshot: snapshot.cues.marks), "100 ms"
+    for what, method in (("another method", "ip"), ("and back", "fastoss")):
+        runs = lambda snapshot, method=method: snapshot.stream.setup.settings.method == method  # noqa: E731
+        yield f"{name}: {what}", timed(commands.Configure(Settings(method)), runs), "100 ms"
+    yield f"{name}: the engine's memory", f"{psutil.Process(engine.pid).memory_info().rss / 1e6:.0f} MB", ""
+
+
+def main() -> None:
+    longest = 60 * (float(sys.argv[1]) if sys.argv[1:] else 60)
+    minute = Renderer(meeting(0)).render()[0]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        os.environ.update(deaf_environment(folder))
+        short, medium, tenth, long = (
+            write(folder / f"{number}.wav", minute, seconds)
+            for number, seconds in enumerate((5, 60, longest / 10, longest))
+        )
+        list(separate(medium, ""))  # so that the kernels are compiled
+        print("| What | Measured | Target |\n|---|---|---|")
+        with Driver() as engine:
+            for figures in (
+                separate(short, "1.5 s"),
+                separate(tenth, "60 times real time"),
+                separate(long, "11 times the last; the same memory, under 500 MB"),
+                answers(engine, medium),
+                answers(engine, long),
+            ):
+                for figure in figures:
+                    print(f"| {' | '.join(figure)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
