@@ -38,7 +38,9 @@ class Recording:
             raise InputError("no audio file was given")
         self._lock = threading.Lock()
         self._files = [_open(path) for path in self.paths]
-        self.rate: int = self._common_rate()
+        self.rate: int = self._common(
+            "samplerate", "the files of one take must share a sample rate", "is at {} Hz"
+        )
         self.samples: int = self._common_length()
         self.channels: int = self._count_channels()
 
@@ -89,15 +91,14 @@ class Recording:
     def _count_channels(self) -> int:
         return sum(file.channels for file in self._files)
 
-    def _common_rate(self) -> int:
+    def _common(self, attribute: str, rule: str, told: str) -> int:
+        """An attribute that the files must share. `told` words one file's value."""
         first = self._files[0]
         for file in self._files:
-            if file.samplerate != first.samplerate:
-                raise InputError(
-                    f"the files of one take must share a sample rate, but {_name(first)} is at "
-                    f"{first.samplerate} Hz and {_name(file)} at {file.samplerate} Hz"
-                )
-        return first.samplerate
+            if getattr(file, attribute) != getattr(first, attribute):
+                both = (f"{_name(one)} {told.format(getattr(one, attribute))}" for one in (first, file))
+                raise InputError(f"{rule}, but {' and '.join(both)}")
+        return getattr(first, attribute)
 
     def _common_length(self) -> int:
         shortest, longest = (pick(self._files, key=lambda file: file.frames) for pick in (min, max))
@@ -116,14 +117,7 @@ class Mixture(Recording):
         return np.sum(parts, axis=0)
 
     def _count_channels(self) -> int:
-        first = self._files[0]
-        for file in self._files:
-            if file.channels != first.channels:
-                raise InputError(
-                    f"source images must have the same channels, but {_name(first)} has {first.channels} "
-                    f"and {_name(file)} has {file.channels}"
-                )
-        return first.channels
+        return self._common("channels", "source images must have the same channels", "has {}")
 
 
 def in_natural_order(paths: Iterable[Path]) -> list[Path]:

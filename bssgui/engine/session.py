@@ -122,7 +122,7 @@ def _from_json(data: Any, folder: Path) -> Session:
         raise InputError(f"it is a version {version} session, from a newer bssgui: update to read it")
     if unknown := data.keys() - {"version", *_Record.__dataclass_fields__}:
         raise InputError(f"a session has no {min(unknown)!r}")
-    record = msgspec.convert(data, _Record)
+    record = msgspec.convert(data, _Record, strict=False)
     _check_cues(record.cues)
     if bool(record.files) == bool(record.scene):
         raise InputError("a session must have either files or a scene")

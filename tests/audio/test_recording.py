@@ -58,7 +58,7 @@ def test_images_are_summed(tmp_path):
         ("notes.wav", "notes.wav is not audio"),
         ("notes.raw", "notes.raw is not audio"),
         ("folder", "is a folder"),
-        ("mono.wav fast.wav", "fast.wav at 44100 Hz"),
+        ("mono.wav fast.wav", "fast.wav is at 44100 Hz"),
         ("mono.wav long.wav", "long.wav 5.0 s"),
     ],
 )
