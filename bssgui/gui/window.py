@@ -135,7 +135,8 @@ class MainWindow(QMainWindow):
     def _connect(self) -> None:
         self.player.opened.connect(self._stop_comparison)
         self.player.opened.connect(self._show_input)
-        self.library.comparison_opened.connect(self.compare)
+        # Queued, to come after the turn to the lanes that the same new input brings.
+        self.library.comparison_opened.connect(self.compare, Qt.ConnectionType.QueuedConnection)
         self.workspace.coach.comparison_wanted.connect(
             lambda: self.reproduce("switching" if self.player.has("extract") else "poster")
         )
