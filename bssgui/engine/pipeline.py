@@ -159,18 +159,27 @@ def new_separator(setup: Setup) -> Separator:
     return Separator(setup.settings, channels=setup.channels, rate=setup.rate)
 
 
-@cache
 def rehearse(settings: Settings, channels: int) -> None:
     """Run a small copy of the method through its paces, so that no kernel is first loaded in mid-sound."""
-    if not settings.causal:
-        return
-    separator = new_separator(Setup.resolve(replace(settings, fft=512, hop=256), channels, 8000))
-    noise = np.random.default_rng(0).laplace(0, 0.1, (3 * 8000, channels)).astype(np.float32)
-    for source in range(2):
-        separator.process(noise)
-        separator.mark_moved(source % separator.sources)
-        separator.process(noise[:2000])
+    if settings.causal:
+        _rehearse(replace(settings, fft=1024, hop=512, forget=None, direction=None), channels)
+
+
+@cache
+def _rehearse(settings: Settings, channels: int) -> None:
+    separator = new_separator(Setup.resolve(settings, channels, 8000))
+    random = np.random.default_rng(0)
+    mixing = 0.01 * random.normal(size=(separator.sources, channels))
+    for seconds, mover in ((4, 0), (1, 1), (10, None)):
+        syllables = random.random((5 * seconds, separator.sources)).repeat(8000 // 5, axis=0) ** 6
+        sound = syllables * random.normal(size=syllables.shape) @ mixing
+        separator.process(sound + 1e-4 * random.normal(size=sound.shape))
         separator.view()
+        if mover is not None:
+            separator.mark_moved(mover % separator.sources)
+        elif settings.applies("direction") and settings.array:
+            separator.aim(0)
+            separator.process(sound)
 
 
 def start_pipeline(

@@ -57,7 +57,8 @@ class Tracks:
             return
 
         def work(report: Report) -> Pipeline:
-            rehearse(settings, sound.channels)
+            if not self.current:  # later, there is a track that can play meanwhile
+                rehearse(settings, sound.channels)
             return start_pipeline(sound, settings, Cues(), report, state)
 
         self._preparing = Job(PREPARING, work)
