@@ -93,14 +93,14 @@ class Follower(Playhead):
     MOST_MARGIN = 0.2  # seconds
     SETTLE_SECONDS = 3.0
     MOST_DETUNING = 0.004  # 7 cents
-    JUMP_SECONDS = 0.04  # a surplus that is skipped rather than played off
+    JUMP_SECONDS = 0.015  # a surplus this much over the margin is skipped rather than played off
 
     def __init__(self, read: Read, rate: int, end: Callable[[], int]) -> None:
         super().__init__(read, rate)
         self.dropouts = 0
         self._end = end
         self._margin = 0.004 * rate  # samples to spare; it doubles with each dropout
-        self._lows: deque[float] = deque(maxlen=5)  # the least to spare in each of the last seconds
+        self._lows: deque[float] = deque(maxlen=4)  # the least to spare in each of the last seconds
         self._low, self._elapsed = math.inf, 0.0
         self._flowing = False
         self._restarting = True
@@ -135,7 +135,7 @@ class Follower(Playhead):
     def _steer(self) -> None:
         self._lows.append(self._low)
         surplus = (min(self._lows) - self._margin) / self.rate
-        if surplus > self.JUMP_SECONDS:
+        if len(self._lows) == self._lows.maxlen and surplus > self.JUMP_SECONDS + self._margin / self.rate:
             self._speed, gained = 1.0, surplus * self.rate
             self.position += gained
         else:
