@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -23,11 +24,13 @@ def ask_save(
     """Ask for a file to write; the dialog asks before replacing one. `kinds` maps suffixes to names."""
     dialog = _dialog(parent, title, lambda paths: chosen(paths[0]))
     suffixes = {f"{name} (*.{suffix})": suffix for suffix, name in kinds.items()}
+    # Linux desktops' own dialogs may ask about replacing before Qt has added the suffix.
+    dialog.setOption(QFileDialog.Option.DontUseNativeDialog, sys.platform == "linux")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setNameFilters(list(suffixes))
     dialog.setDefaultSuffix(next(iter(kinds)))
     dialog.filterSelected.connect(lambda name: dialog.setDefaultSuffix(suffixes[name]))
-    dialog.selectFile(stem)
+    dialog.selectFile(f"{stem}.{dialog.defaultSuffix()}")
     dialog.open()
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PyQt6.QtCore import QTimer
-from PyQt6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QWidget
+from PyQt6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar, QWidget
 
 from bssgui.engine import commands
 from bssgui.engine.snapshot import Snapshot
@@ -16,7 +16,7 @@ PATIENCE_MS = 200  # work that ends sooner is not shown
 REFRESH_MS = 250
 
 
-class Progress(QWidget):
+class Progress(QFrame):
     """The engine's long work, if there is any."""
 
     def __init__(self, player: Player, role: str) -> None:

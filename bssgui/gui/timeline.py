@@ -139,7 +139,8 @@ class TimelinePlot(Plot):
     def _draw_legend(self, painter: QPainter, title: str) -> None:
         axes.write(painter, self.area.left(), STRIP - 9, title, axes.LEFT)
         right = self.area.right()
-        for output in reversed(range(self._player.outputs)):
+        talker_only = self._player.has("extract") and self.curves != "levels"
+        for output in reversed(range(1 if talker_only else self._player.outputs)):
             name = self._player.name(output)
             axes.write(painter, right, STRIP - 9, name, axes.RIGHT, theme.current().source(output).name())
             right -= painter.fontMetrics().horizontalAdvance(name) + 10

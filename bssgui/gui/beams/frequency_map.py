@@ -11,7 +11,7 @@ from bssgui.gui.plots import axes
 from bssgui.gui.plots.colours import to_image, to_levels
 from bssgui.gui.plots.plot import Plot
 
-RANGE_DB = (-25, 15)
+RANGE_DB = (-25, 10)
 
 
 class FrequencyMap(Plot):
@@ -33,6 +33,10 @@ class FrequencyMap(Plot):
         """`band`, in Hz like `top`, is the one that the polar plot shows."""
         self._title, self._top, self._band = f"{name}: gain by direction and frequency", top, band
         self.redraw()
+
+    def clear(self) -> None:
+        self._image, self.directions = QImage(), {}
+        self.update()
 
     def show_gains(self, decibels: np.ndarray, directions: dict[int, float]) -> None:
         """(frequencies, azimuths). Neighbouring rows are blended, since a room's echo makes them ragged."""

@@ -56,6 +56,8 @@ class BeamPanel(QStackedWidget):
         self.question = self._build_question()
         self.addWidget(self.question)
         self.addWidget(self._plots)
+        self._clear()
+        player.opened.connect(self._clear)
         player.changed.connect(self._refresh)
         player.ticked.connect(self._tick)
 
@@ -84,6 +86,12 @@ class BeamPanel(QStackedWidget):
         items = (picture, 4, heading, self.reason, 10, row(*buttons[:2]), row(*buttons[2:]))
         page.setLayout(column(None, *items, None, margins=(32, 8, 32, 24)))
         return page
+
+    def _clear(self) -> None:
+        self.polar.show_curves(())
+        self.map.clear()
+        self.hint.clear()
+        self.release.hide()
 
     def _choose_band(self, band: tuple[int, int]) -> None:
         self._band = band

@@ -6,9 +6,12 @@ from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QWidget
 
 from bssgui.engine.snapshot import Snapshot
+from bssgui.gui import theme
 from bssgui.gui.lanes.header import LaneHeader, StatesHeader
 from bssgui.gui.lanes.spectrograms import BOTTOM, GAP, Spectrograms
 from bssgui.gui.player import Player
+from bssgui.gui.status import Progress
+from bssgui.gui.widgets import column, row
 
 HEADER_WIDTH = 232
 LOWEST_LANE = 30
@@ -25,6 +28,13 @@ class Lanes(QWidget):
         self.legend.setParent(self._header_column)
         self.spectrograms = Spectrograms(player)
         self.spectrograms.setParent(self)
+        self._waiting = QWidget()
+        progress = Progress(player, "strong")
+        progress.setContentsMargins(16, 12, 16, 12)
+        theme.set_role(progress, "card")
+        self._waiting.setLayout(column(None, row(None, progress, None), None))
+        self._waiting.setParent(self)
+        self._waiting.hide()
         player.opened.connect(self._clear)
         player.changed.connect(self._refresh)
         player.ticked.connect(self._tick)
@@ -61,12 +71,14 @@ class Lanes(QWidget):
     def _arrange(self) -> None:
         self._header_column.resize(HEADER_WIDTH, self.height())
         self.spectrograms.setGeometry(HEADER_WIDTH, 0, self.width() - HEADER_WIDTH, self.height())
+        self._waiting.setGeometry(self.spectrograms.geometry())
         height = self.spectrograms.lane_height
         for lane, header in enumerate([*self.headers, self.legend]):
             header.setGeometry(0, lane * height, HEADER_WIDTH, height - GAP)
 
     def _tick(self, snapshot: Snapshot) -> None:
         self.spectrograms.tick(snapshot)
+        self._waiting.setVisible(snapshot.task is not None and snapshot.beams is None)  # nothing to see yet
         for header in self.headers:
             header.tick(snapshot, header.output is not None and header.output == self._wanted)
         filters = snapshot.beams.view.state_filters if snapshot.beams else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PyQt6.QtCore import QRectF, Qt
+from PyQt6.QtCore import QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
 from PyQt6.QtWidgets import QWidget
 
@@ -55,7 +55,7 @@ class Plot(QWidget):
         ratio = self.devicePixelRatioF()
         wanted = (self.size(), ratio, theme.current())
         if wanted != self._drawn_for:
-            self._backdrop = QPixmap(self.size() * ratio)
+            self._backdrop = QPixmap((self.size() + QSize(1, 1)) * ratio)  # rounding must leave no gap
             self._backdrop.setDevicePixelRatio(ratio)
             self._backdrop.fill(QColor(theme.current().panel))
             with QPainter(self._backdrop) as painter:

@@ -91,10 +91,11 @@ class PolarPlot(Plot):
             if RANGE_DB[0] < level < RANGE_DB[1]:
                 at = self.point(78, radius + 7)
                 axes.write(painter, at.x(), at.y(), axes.number(level) + (" dB" if level == 0 else ""))
-        spread = self._mics * (hub - 8)
-        gaps = np.linalg.norm(spread[:, None] - spread, axis=-1)
-        size = float(np.clip(gaps[gaps > 1e-6].min(initial=14) / 2, 3.5, 6.5))
-        for index, (x, y) in enumerate(spread):
+        gaps = np.linalg.norm(self._mics[:, None] - self._mics, axis=-1)
+        closest = gaps[gaps > 1e-6].min(initial=2)
+        spread = max(hub - 8, min(12 / closest, 0.4 * self.radius))  # past the hub, if the numbers need it
+        size = float(np.clip(spread * closest / 2, 3.5, 6.5))
+        for index, (x, y) in enumerate(self._mics * spread):
             axes.draw_badge(painter, centre + QPointF(x, -y), str(index + 1), QColor(look.muted), size)
 
     def draw(self, painter: QPainter) -> None:

@@ -67,6 +67,15 @@ def test_open_play_listen_and_export(user, recording, tmp_path):
         user.settle()
         assert sf.info(tmp_path / f"{recording.stem} fastoss{folder}" / "source3.wav").frames == 96000
 
+    window.commands.exports.aboutToShow.emit()
+    figures = {
+        action.text(): action for action in window.commands.exports.actions() if "SVG" in action.text()
+    }
+    assert len(figures) == 2  # with no array, there is no pattern to save
+    figures["Save spectrograms as PNG or SVG…"].trigger()
+    user.answer(tmp_path / "lanes.svg")
+    assert "Source 3" in (tmp_path / "lanes.svg").read_text("utf-8")
+
 
 def test_marks_are_made_dragged_and_removed(user, recording):
     plot = user.window.workspace.timeline.plot

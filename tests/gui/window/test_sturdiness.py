@@ -7,9 +7,11 @@ import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import nullcontext
 
 import psutil
 import pytest
+import rig
 from PyQt6.QtCore import QPoint, Qt
 from PyQt6.QtWidgets import (
     QAbstractButton,
@@ -22,8 +24,10 @@ from PyQt6.QtWidgets import (
     QWidget,
 )
 
+from bssgui.audio.choice import Microphone
 from bssgui.gui.lanes.meter import Meter
 from bssgui.log import log_path
+from bssgui.separation.settings import Settings
 
 CONTROLS = (QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit)
 
@@ -81,9 +85,18 @@ def test_an_exception_is_logged_and_a_dead_engine_comes_back(user, recording):
     assert user.headers[1].name.text() == "Anna"
 
 
+@pytest.fixture
+def microphone(monkeypatch):
+    """A virtual array, where there can be one. Elsewhere, opening it fails, which is also worth trying."""
+    with rig.Rig(channels=3) if rig.AVAILABLE else nullcontext() as room:
+        for name, value in room.environment.items() if room else ():
+            monkeypatch.setenv(name, value)
+        yield Microphone("array", inputs=3, rate=16000)
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("BSSGUI_SEEDS", 2))))
 def test_random_actions_raise_nothing_and_leave_nothing_behind(
-    arrive, recording, seed, tmp_path, monkeypatch
+    arrive, recording, microphone, seed, tmp_path, monkeypatch
 ):
     scratch = tmp_path / "temporary"
     scratch.mkdir()
@@ -105,11 +118,16 @@ def test_random_actions_raise_nothing_and_leave_nothing_behind(
         elif not (hasattr(control, "menu") and control.menu()) and "folder" not in control.accessibleName():
             user.click(control)
 
+    def go_live():
+        window.live.listen_to(microphone, Settings())
+        user.until(lambda: not user.player.opening)
+        window.commands.record.trigger()
+
     def click_a_plot():
         space = window.workspace
-        for plot in (dice.choice([space.timeline.plot, space.lanes.spectrograms, space.beams.polar]),):
-            if plot.isVisible():
-                user.click(plot, QPoint(dice.randrange(plot.width()), dice.randrange(plot.height())))
+        plot = dice.choice([space.timeline.plot, space.lanes.spectrograms, space.beams.polar])
+        if plot.isVisible():
+            user.click(plot, QPoint(dice.randrange(plot.width()), dice.randrange(plot.height())))
 
     actions = {
         use_a_control: 10,
@@ -118,7 +136,9 @@ def test_random_actions_raise_nothing_and_leave_nothing_behind(
         lambda: window.library.open([recording]): 2,
         lambda: window.workspace.show_tab(dice.randrange(3)): 2,
         window.commands.compare.trigger: 1,
+        go_live: 1,
         window.commands.record.trigger: 1,
+        window.commands.keep.trigger: 1,
         window.commands.close.trigger: 0.5,
         lambda: window.resize(dice.randrange(900, 1500), dice.randrange(480, 900)): 1,
         lambda: user.qtbot.wait(60): 6,
