@@ -1,6 +1,5 @@
 """Drive a real engine from a test or a benchmark, and keep what a window would."""
 
-import os
 import time
 
 import numpy as np
@@ -9,7 +8,7 @@ import soundfile as sf
 from bssgui.engine.client import Engine
 from bssgui.engine.snapshot import COLUMN_RATE
 
-PATIENCE = float(os.environ.get("BSSGUI_TEST_PATIENCE", 150))  # seconds; a first run compiles the kernels
+PATIENCE = 150  # seconds; a first run compiles the kernels
 
 
 def talkers(seconds, channels=3, rate=16000, seed=0):

@@ -40,6 +40,7 @@ class Child:
                 "PYTHONPATH": os.pathsep.join(sys.path),
                 "OMP_NUM_THREADS": "1",
                 "OPENBLAS_NUM_THREADS": "1",
+                "MALLOC_ARENA_MAX": "1",  # or glibc keeps what each short-lived thread has freed
             },
         )
         self.pid = self._process.pid

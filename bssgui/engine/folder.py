@@ -171,9 +171,9 @@ def _is_take(path: Path) -> bool:
 def _read(path: Path) -> _Record:
     try:
         text = path.read_text("utf-8-sig")
-        version = msgspec.json.decode(text, type=_Versioned).version
+        version = msgspec.json.decode(text, type=_Versioned, strict=False).version
         if version > VERSION:
             raise InputError(f"{path} is from a newer bssgui (format {version}): upgrade to open it")
-        return msgspec.json.decode(text, type=_Record)
+        return msgspec.json.decode(text, type=_Record, strict=False)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not a take's run.json: {error}") from error

@@ -10,6 +10,7 @@ import importlib
 import io
 import pickle
 from collections import deque
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,7 +42,13 @@ def save_state(path: Path, separator: Separator) -> None:
     tree = io.BytesIO()
     Pickler(tree).dump(separator)
     with path.open("xb") as file:
-        np.savez(file, version=__version__, tree=np.frombuffer(tree.getvalue(), np.uint8), **arrays)
+        np.savez(
+            file,
+            version=__version__,
+            setup=_fingerprint(separator),
+            tree=np.frombuffer(tree.getvalue(), np.uint8),
+            **arrays,
+        )
 
 
 def load_state(path: Path, fresh: Separator) -> Separator:
@@ -67,13 +74,21 @@ def load_state(path: Path, fresh: Separator) -> Separator:
     try:
         with np.load(path) as archive:
             arrays = dict(archive)
-        version = str(arrays["version"])
+        version, setup = str(arrays["version"]), str(arrays.get("setup"))
         separator = Unpickler(io.BytesIO(arrays["tree"].tobytes())).load() if version == __version__ else None
     except Exception as error:  # damage can surface as nearly any exception
         raise InputError(f"{path} is missing or damaged: open the take's input.wav instead") from error
     if not isinstance(separator, type(fresh)):
         raise InputError(f"{path} needs bssgui {version}: open the take's input.wav instead")
+    if setup != _fingerprint(fresh):
+        raise InputError(f'{path} was learnt with other settings or input: set "state" to false in run.json')
     return separator
+
+
+def _fingerprint(separator: Separator) -> str:
+    """The number of talkers counts as it was resolved, whether or not it was given."""
+    setup = separator.setup
+    return repr(replace(setup, settings=replace(setup.settings, sources=None)))
 
 
 def _shared(separator: Separator) -> dict[str, Any]:

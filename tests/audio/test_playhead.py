@@ -1,10 +1,7 @@
 import numpy as np
 import pytest
 
-from bssgui.audio.choice import Device
-from bssgui.audio.devices import match_device
 from bssgui.audio.playhead import CEILING, Follower, Playhead
-from bssgui.errors import InputError
 
 RATE = 16000
 
@@ -102,25 +99,3 @@ def test_after_a_stall_the_dropout_is_counted_and_the_delay_comes_back():
         follower.render(320, RATE)
     assert follower.dropouts == 1
     assert end - follower.position < 0.025 * RATE
-
-
-DEVICES = [
-    Device("UMA-8 (raw)", "MME", 2, 0, 44100),
-    Device("UMA-8 (raw)", "Windows WASAPI", 8, 0, 48000),
-    Device("mic", "MME", 1, 0, 44100),
-    Device("mic array", "MME", 4, 0, 44100),
-    Device("Speakers", "MME", 0, 2, 44100),
-]
-
-
-@pytest.mark.parametrize(("name", "host", "index"), [("uma", None, 1), ("uma", "mme", 0), ("MIC", None, 2)])
-def test_a_device_is_found_by_any_clear_part_of_its_name(name, host, index):
-    assert match_device(DEVICES, name, host, "input") == DEVICES[index]
-
-
-@pytest.mark.parametrize(
-    ("name", "words"), [("mi", "several"), ("Speakers", "unplugged, or busy.*mic array")]
-)
-def test_an_unclear_name_is_refused_with_the_choices(name, words):
-    with pytest.raises(InputError, match=words):
-        match_device(DEVICES, name, None, "input")

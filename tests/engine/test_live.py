@@ -23,7 +23,7 @@ pytestmark = pytest.mark.skipif(not rigs.AVAILABLE, reason="needs PulseAudio")
 
 RATE = 16000
 ARRAY, SMALL = Microphone("array"), Settings(fft=1024, sources=2)
-SOUND = talkers(60, 4)
+SOUND = talkers(120, 4)
 
 
 @pytest.fixture
@@ -160,7 +160,7 @@ def test_faults_of_the_signal_are_named(rig, engine):
         return lambda snapshot: all(word in " ".join(snapshot.faults) for word in words)
 
     engine.do(do.OpenMicrophone(ARRAY, None), until=told("zeros", "permission"))
-    first, second = SOUND[: 20 * RATE, :2].T
+    first, second = SOUND[:, :2].T
     feeding = rig.feed(np.c_[first, 0 * first, first, np.clip(100 * second, -1, 1)])
     engine.do(until=told("Channel 2 is dead", "Channel 3 is a copy of channel 1", "Channel 4 is clipping"))
     engine.do(do.JudgeChannels((0, 2)), until=told("mono firmware"))

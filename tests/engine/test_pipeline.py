@@ -64,6 +64,12 @@ def test_a_stored_separator_goes_on_exactly(tmp_path, settings):
     np.testing.assert_array_equal(*(run(Pipeline(each, CUES)) for each in (original, restored)))
 
 
+def test_a_state_is_refused_for_other_settings(tmp_path):
+    save_state(tmp_path / "state.npz", separator())
+    with pytest.raises(InputError, match="other settings"):
+        load_state(tmp_path / "state.npz", separator(replace(SMALL, fft=1024)))
+
+
 @pytest.mark.parametrize(("module", "name"), [("pathlib", "Path"), ("bssgui.separation.methods", "pkgutil")])
 def test_a_state_may_name_nothing_but_the_methods_own_code(tmp_path, module, name):
     tree = pickle.GLOBAL + f"{module}\n{name}\n".encode() + pickle.STOP

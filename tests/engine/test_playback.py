@@ -13,12 +13,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rig import deaf_environment
 
+from bssgui.arrays import circle
 from bssgui.audio.recording import Recording
 from bssgui.engine import commands as do
-from bssgui.engine.cues import Cues
+from bssgui.engine.cues import Aiming, Cues
 from bssgui.engine.pipeline import start_pipeline
 from bssgui.engine.playback import checkpoints, chunks, track
-from bssgui.engine.snapshot import COLUMN_RATE
+from bssgui.engine.snapshot import COLUMN_RATE, NO_STATE
 from bssgui.engine.spectrogram import columns
 from bssgui.scenes import editing, load_scene
 from bssgui.scenes.renderer import Renderer
@@ -90,6 +91,14 @@ def test_with_no_device_it_plays_silently_says_so_and_stops_or_loops_at_the_end(
     assert engine.do(do.Loop(True), do.Seek(29.8), do.Play(), until=lambda s: 0 < s.position < 29).playing
 
 
+def test_without_portaudio_it_plays_silently_and_says_why(sound, tmp_path, monkeypatch):
+    (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with Driver() as engine:
+        playing = engine.do(do.OpenFiles(sound.paths, SMALL), do.Play(), until=lambda s: s.position > 0.2)
+        assert "PortAudio is not installed" in playing.silent
+
+
 def test_a_paused_engine_falls_silent(engine):
     deadline = time.monotonic() + 60
     while engine.poll(0.6):
@@ -124,6 +133,17 @@ def test_cancelled_learning_goes_back_to_the_old_settings(engine):
     snapshot = engine.do(do.Configure(replace(SMALL, prime=True)), do.Cancel(), until=ready)
     assert snapshot.stream.setup.settings == SMALL
     assert engine.do(do.Configure(replace(SMALL, prime=True)), until=ready).stream.setup.settings.prime
+
+
+def test_an_aim_holds_from_its_moment_and_is_exported(engine, sound, tmp_path):
+    chosen = replace(SMALL, method="sw-csv", array=circle(3, 0.05))
+    engine.do(do.Configure(chosen), do.Seek(8), until=ready)
+    cues = engine.do(do.Aim(120), do.Seek(10), until=ready).cues
+    assert cues.aims == (Aiming(8, 120),) and engine.snapshot.beams.view.sector
+    assert (engine.do(do.Seek(9), until=lambda s: s.columns).columns.states[-1] != NO_STATE).all()
+    engine.notice(do.Export(tmp_path))
+    np.testing.assert_array_equal(outputs_in(tmp_path), straight(sound, chosen, cues)[:, 1:])
+    assert not engine.do(do.Seek(5), until=ready).beams.view.sector
 
 
 def test_a_scene_is_scored_and_a_drag_is_heard(engine):

@@ -244,7 +244,7 @@ class LiveSource(Source):
         if audible and follower.due > now:
             delay = now - self._capture.clock - follower.heard() / rate
         else:  # to the picture, since nothing is heard
-            delay = now - self._capture.clock - self._separation.outputs.end / rate
+            delay = now - self._capture.clock - self._separation.outputs.end / rate + PICTURE_LAG
         if setup and not self._stopped:
             self._delay += (delay - self._delay) * (0.03 if abs(delay - self._delay) < 0.04 else 0.5)
 
@@ -272,7 +272,8 @@ class LiveSource(Source):
         self._release()
         self._separation.ask(self._separation.end_take)
         self._faults = ()
-        self.notices.append(Notice(fault, reconnect=True))
+        kept = f" The take is kept in {take.folder}" if (take := self._takes.current) else ""
+        self.notices.append(Notice(fault + kept, reconnect=True))
 
     def _release(self) -> None:
         self._stopped, self._takes.wanted = True, None
