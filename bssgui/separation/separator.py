@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -124,18 +125,31 @@ class Separator:
 
     def _process_frame(self, frame: np.ndarray) -> None:
         if not self._fir:
-            self._synthesiser.add(self._method.process(frame, self.adapt))
+            self._synthesiser.add(self._finite(self._method.process(frame, self.adapt)))
         elif self.adapt:
             self._fir.hear(frame)
             self._method.process(frame, True)
-            self._fir.fit(self._method.filters())
+            self._fir.fit(self._finite(self._method.filters()))
         self._follow_detection()
 
     def _frame(self, analyser: Analyser) -> np.ndarray:
         if self._watch.check(analyser.samples):
-            faulty = {fault.channel for fault in self.faults}
-            self._method.use_mics([index for index, mic in enumerate(self.setup.mics) if mic not in faulty])
+            self._avoid_faults()
         return analyser.spectrum()
+
+    def _avoid_faults(self) -> None:
+        faulty = {fault.channel for fault in self.faults}
+        self._method.use_mics([index for index, mic in enumerate(self.setup.mics) if mic not in faulty])
+
+    def _finite(self, result: np.ndarray) -> np.ndarray:
+        """Should a method ever overflow, it gives a frame of silence, and an online one starts again."""
+        parts = result.view(np.float32).ravel()
+        if math.isfinite(np.vdot(parts, parts)):
+            return result
+        if "online" in self.settings.info.traits:
+            self._method = type(self._method)(self.setup)
+            self._avoid_faults()
+        return np.zeros_like(result)
 
     def _mark(self, event: Event) -> None:
         self.events.append(event)

@@ -98,6 +98,7 @@ class Settings:
         "Spare mics", "sharpen the outputs with the microphones beyond one a talker", "iva"
     )
     align: bool = _addition("Bin alignment", "keep every frequency of a talker on one output", "iva")
+    keep_talkers: bool = _addition("Keep talkers", "remember each talker through their pauses", "iva")
     quick_recovery: bool = _addition("Quick recovery", "forget a mover's old place at once", "marks")
     rewind: bool = _addition(
         "Rewind", "track from when the move happened, even if the click is late", "marks"

@@ -72,10 +72,10 @@ class BatchCsv(Method):
 
     def view(self) -> View:
         block = self._blocks[self._index]
-        mixing = np.zeros_like(block.filters)
-        mixing[: len(block.steering)] = block.steering
+        steering = np.zeros_like(block.filters[:, :1])
+        steering[: len(block.steering)] = block.steering
         return self._outputs.view(
-            spatial.rescaled(block.filters, block.gains), mixing, block.states, "fixed", block.sector
+            spatial.rescaled(block.filters, block.gains), steering, block.states, "fixed", block.sector
         )
 
     def _solve(

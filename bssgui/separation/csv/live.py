@@ -18,6 +18,7 @@ from bssgui.separation.csv.states import States
 from bssgui.separation.method import Method, Phase, View
 from bssgui.separation.pauses import PauseGate
 from bssgui.separation.setup import Setup
+from bssgui.separation.steering import Steering
 
 STATE_SECONDS = 1.6
 RECENT_SECONDS = 0.8  # twice this when aimed, since the pilot lets fewer frames count
@@ -35,9 +36,10 @@ class LiveCsv(Method):
         self._outputs = Outputs(setup)
         self._gate = PauseGate(setup, skip_noise=False)
         self._filters = first_filters(count, state_count(setup), mics, settings.reference_mic)
-        self._mixing = self._filters.copy()
-        self._active = self._filters[:, :1].copy()  # each bin's filter, scaled to the reference mic
+        self._scaled = self._filters.copy()  # to the reference mic
+        self._active = self._filters[:, :1].copy()  # each bin's own of those
         self._states = States(setup, state_count(setup))
+        self._steering = Steering(setup, 1, mics)
         self._recent, self._background, self._noise = tiles.complex_zeros(3, count, 1, linalg.triangle(mics))
         self._noise_power = tiles.real_zeros(1, count) + np.inf  # in the output
         self._forget = settings.forget or setup.decay(STATE_SECONDS)
@@ -64,7 +66,7 @@ class LiveCsv(Method):
     def view(self) -> View:
         phase: Phase = "learning" if self._frames < self.setup.frames(LEARNING_SECONDS) else "tracking"
         sector = self._pilot.sector if self._pilot else None
-        return self._outputs.view(self._rescaled(), self._mixing, self._states.active, phase, sector)
+        return self._outputs.view(self._scaled, self._steering.vectors(), self._states.active, phase, sector)
 
     def _learn(self, x: np.ndarray) -> None:
         setup, states = self.setup, self._states
@@ -73,7 +75,9 @@ class LiveCsv(Method):
         slow = min(start, setup.decay(BACKGROUND_SECONDS))
         quick = min(start, setup.decay(RECENT_SECONDS * (2 if self._pilot else 1)))
 
-        powers = spatial.powers(spatial.apply(self._active, x))
+        y = spatial.apply(self._active, x)
+        self._steering.update(x, y, 4 * self._noise_power)
+        powers = spatial.powers(y)
         activity = self._activity(x, powers, slow)
         snr = spatial.smooth(np.minimum(powers / self._noise_power, 1e6), self._reach)
         talker = (np.square(np.square(snr / (snr + 2))) + 1e-3) * (activity + 1e-3 if self._pilot else 1)
@@ -84,8 +88,9 @@ class LiveCsv(Method):
             states.choose(self._filters, self._background[:, 0], x, talker)
         states.remember(x, talker, min(start, self._forget))
         improve(self._background, states.covariances + self._recent, self._filters, 1)
-        self._mixing = responses(self._recent[:, 0], self._filters)[1]
-        self._active = select(self._rescaled(), states.active)
+        mixing = responses(self._recent[:, 0], self._filters)[1]
+        self._scaled = spatial.rescaled(self._filters, mixing[:, :, setup.settings.reference_mic].copy())
+        self._active = select(self._scaled, states.active)
 
         weight = (activity + 0.02) ** -2
         self._quiet = slow * self._quiet + weight
@@ -99,6 +104,3 @@ class LiveCsv(Method):
             activity = min(activity, 1000 * self._usual + TINY)  # one wild frame must not set the scale
         self._usual += (1 - forget) * (activity - self._usual)
         return activity / (self._usual + TINY)
-
-    def _rescaled(self) -> np.ndarray:
-        return spatial.rescaled(self._filters, self._mixing[:, :, self.setup.settings.reference_mic].copy())

@@ -41,23 +41,21 @@ class Outputs:
     def view(
         self,
         filters: np.ndarray,
-        mixing: np.ndarray,
+        steering: np.ndarray,
         states: np.ndarray,
         phase: Phase,
         sector: tuple[float, float] | None,
     ) -> View:
-        """From every state's rescaled filter and mixing vector, (tiles, states, mics), and each bin's state."""
+        """From the rescaled (tiles, states, mics) filters, the (tiles, 1, mics) steering, and each bin's state."""
         bins, switching = self.setup.bins, filters.shape[1] > 1
         active = states.reshape(-1)[:bins].astype(np.int8)
         every = tiles.untiled(filters, bins)
-        talker, steering = (
-            np.take_along_axis(a, active[None, None], 0) for a in (every, tiles.untiled(mixing, bins))
-        )
+        talker = np.take_along_axis(every, active[None, None], 0)
         rest = -talker
         rest[0, self.setup.settings.reference_mic] += 1
         return View(
             np.concatenate([talker, rest]),
-            steering,
+            tiles.untiled(steering, bins),
             (phase, phase),
             "Switching CSV" if switching else "CSV",
             every if switching else None,

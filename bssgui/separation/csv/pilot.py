@@ -16,7 +16,10 @@ from bssgui.separation.setup import Setup
 BAND_HZ = (300, 4000)
 GRID = np.arange(0.0, 360, 10)
 HALF_WIDTH = 30.0  # degrees
-FOLLOW_SECONDS = 0.5  # of the talker being heard, for the sector to close on them
+FOLLOW_SECONDS = 0.4  # memory of where onsets come from
+REACH = 45.0  # degrees from the sector's centre in which it looks for its talker
+STANDS_OUT = 2.5  # times the mean, for a direction's onsets to be a talker
+SURE = 0.005  # the share of bins in such onsets at which the sector follows at full speed
 
 
 class Pilot:
@@ -31,7 +34,8 @@ class Pilot:
         self._grid = fold(GRID, positions)  # a line hears front and back alike
         self._reference = setup.settings.reference_mic
         self._rate = 1 - setup.decay(FOLLOW_SECONDS)
-        self._frames, self._memory, self._mean = 0, setup.frames(10), 0.0
+        self._recent = tiles.real_zeros(len(self._beams))  # the reference mic's power
+        self._onsets = np.zeros(len(GRID))  # the recent share of bins that rose, by direction
         self.centre = float(fold(np.array([azimuth % 360]), positions)[0])
 
     @property
@@ -40,42 +44,39 @@ class Pilot:
 
     def strength(self, x: np.ndarray) -> float:
         """The power of a (tiles, mics) frame inside the sector, times the square of its share of the bins."""
+        powers, votes, onsets = _vote(self._beams, x[self._tiles], self._reference, self._recent, self._rate)
         offsets = (self._grid - self.centre + 180) % 360 - 180
         inside = np.clip((HALF_WIDTH - abs(offsets)) / 10 + 0.5, 0, 1)
-        heard, share, offset = _vote(self._beams, x[self._tiles], self._reference, inside, offsets)
-        strength = heard * share**2
-        self._frames += 1
-        self._mean += (strength - self._mean) / min(self._frames, self._memory)
-        if strength > self._mean:
-            self.centre = (self.centre + self._rate * share * offset) % 360
-        return strength
+        self._onsets += self._rate * (onsets - self._onsets)
+        near = np.maximum(self._onsets - STANDS_OUT * self._onsets.mean(), 0) * (abs(offsets) <= REACH)
+        if near.any():
+            sure = min(1.0, near.sum() / SURE)
+            self.centre = float(self.centre + 2 * self._rate * sure * (near @ offsets) / near.sum()) % 360
+        return float(powers @ inside * (votes @ inside) ** 2)
 
 
 @kernel
-def _vote(
-    beams: np.ndarray, x: np.ndarray, reference: int, inside: np.ndarray, offsets: np.ndarray
-) -> tuple[float, float, float]:
+def _vote(beams: np.ndarray, x: np.ndarray, reference: int, recent: np.ndarray, rate: float) -> np.ndarray:
     """Each bin votes for the direction that matches its phases best.
 
-    Returns the power and the share of the bins that vote inside the sector, and their mean offset in it.
+    Returns (3, directions) means over the bins: power, votes, and votes of bins well above their `recent` power.
     """
-    sums = np.zeros((3, LANES), np.float32)
+    result, scratch = np.zeros((3, beams.shape[1])), np.empty((2, LANES), np.float32)
     phases = complexes(np.empty((x.shape[1], 2, LANES), np.float32))
-    beams, x, totals = complexes(beams), complexes(x), reals(sums)
+    beams, x, found = complexes(beams), complexes(x), reals(scratch)
     for t in range(len(x)):
         for m in range(len(phases)):
             phases[m] = x[t, m] / sqrt(power(x[t, m]) + TINY)
-        best, vote, offset = spread(0.0), spread(0.0), spread(0.0)
-        for direction in range(len(inside)):
+        best, choice = spread(0.0), spread(0.0)
+        for direction in range(beams.shape[1]):
             match = power(dot(beams[t, direction], phases))
-            vote = where_above(match, best, spread(inside[direction]), vote)
-            offset = where_above(match, best, spread(offsets[direction]), offset)
+            choice = where_above(match, best, spread(direction), choice)
             best = maximum(match, best)
-        totals[0] += vote * power(x[t, reference])
-        totals[1] += vote
-        totals[2] += vote * offset
-    return (
-        sums[0].sum() / (len(x) * LANES),
-        sums[1].sum() / (len(x) * LANES),
-        sums[2].sum() / (sums[1].sum() + 1),
-    )
+        found[0], found[1] = choice, power(x[t, reference])
+        for lane in range(LANES):
+            direction, heard = int(scratch[0, lane]), scratch[1, lane]
+            result[0, direction] += heard / (len(x) * LANES)
+            result[1, direction] += 1 / (len(x) * LANES)
+            result[2, direction] += (heard > 5 * recent[t, lane]) / (len(x) * LANES)
+            recent[t, lane] += rate * (heard - recent[t, lane])
+    return result

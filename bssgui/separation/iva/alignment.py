@@ -46,6 +46,15 @@ def find_order(
     return order
 
 
+def best_order(scores: np.ndarray) -> np.ndarray:
+    """The output for each place, given how well each suits each: (places, outputs)."""
+    size = len(scores)
+    order = np.arange(size)[None]
+    scores = np.repeat(scores[None, :, :, None], LANES, 3).astype(np.float32)
+    _assign(scores, order, np.zeros((1, size * LANES, size), np.float32))
+    return order[0]
+
+
 @lru_cache(maxsize=8)
 def _neighbourhoods(count: int, bin_hz: float) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
     """Bands of tiles, wider as they rise: their first tiles, each tile's band, and (bands, bands) weights.

@@ -1,4 +1,4 @@
-"""Full adaptation over time: the forgetting schedule, the quick start and when to align."""
+"""Full adaptation over time: the forgetting schedule, going over the history, and when to align."""
 
 from __future__ import annotations
 
@@ -8,60 +8,65 @@ from collections.abc import Sequence
 import numpy as np
 
 from bssgui.dsp import spatial, tiles
+from bssgui.dsp.jit import kernel
+from bssgui.dsp.lanes import LANES, complexes, power, reals, spread
+from bssgui.dsp.linalg import TINY
 from bssgui.separation.iva.alignment import find_order
 from bssgui.separation.iva.demixer import Demixer
+from bssgui.separation.iva.history import History
+from bssgui.separation.iva.voices import recognise, voiceprints
 from bssgui.separation.iva.weights import FrameModel, LocalModel
-from bssgui.separation.past import Past
 from bssgui.separation.setup import Setup
 
 MEMORY_SECONDS = 6.368  # a forgetting factor of 0.99 at a hop of 64 ms
 QUICK_START = (0.64, 0.25)  # the first memory in seconds, and how fast it grows
-YOUNG_SECONDS = 8.0  # until this age, the quick start goes over the history again
-HISTORY_SECONDS = 16.0
-MOST_FRAMES = 128  # of the history, in one alignment or rehearsal
-REVIEW_SECONDS = (0.5, 3.0)  # between alignments, at first and at most
+YOUNG_SECONDS = 8.0  # until this age, the quick start goes over the whole history at each review
+REVIEW_SECONDS = (0.5, 3.0)  # between reviews, at first and at most
 RESUME_AGE = 3.0
+CLEAR_FRAMES = 10  # of each talker's, rehearsed at hand-back
+CLARITY_HZ = 2000
 
 
 class Learner:
-    """A demixer with its source model, and the recent frames that it can go over again."""
+    """A demixer with its source model and its history. Frames are (tiles, K)."""
 
     def __init__(self, setup: Setup, size: int, reference: int) -> None:
-        self.setup, settings = setup, setup.settings
-        self.demixer = Demixer(
-            tiles.count(setup.bins), size, reference, "ISS" if settings.method == "iss" else "IP"
-        )
-        self.model = LocalModel(setup) if settings.uses("local_model") else FrameModel(setup)
-        self.forget = settings.forget or setup.decay(MEMORY_SECONDS)
-        self.stride = max(1, setup.fft // setup.hop // 2)  # frames that overlap by more than half add little
-        self.history = Past(maxlen=setup.frames(HISTORY_SECONDS / self.stride))  # of (frames, x)
-        self.age = 0.0  # seconds of sound since the start, or since `resume`
+        self.setup, uses = setup, setup.settings.uses
+        rule = "ISS" if setup.settings.method == "iss" else "IP"
+        self.demixer = Demixer(tiles.count(setup.bins), size, reference, rule)
+        self.model = LocalModel(setup) if uses("local_model") else FrameModel(setup)
+        self.forget = setup.settings.forget or setup.decay(MEMORY_SECONDS)
+        self.history = History(setup, size, uses("keep_talkers"))
         self.frames = 0  # that held sound
-        self.reordered: np.ndarray | None = None  # the order that the last frame's alignment applied
-        self._quick, self._align = settings.uses("quick_start"), settings.uses("align")
-        self._keeps_history = (
-            self._quick or self._align or settings.uses("rewind") or settings.uses("hand_back")
-        )
+        self.age = 0.0  # seconds of sound since the start or a restart
+        self.reordered: np.ndarray | None = None  # the last alignment's order, for whoever must follow it
+        self._quick, self._align, self._replay = uses("quick_start"), uses("align"), uses("keep_talkers")
         self._next_review = REVIEW_SECONDS[0]
         self._resumed = False
+        self._voices: np.ndarray | None = None  # who was on which output before a restart
+        self._clear_tiles = tiles.count(setup.band(0, CLARITY_HZ).stop)
 
     @property
     def learning(self) -> bool:
         """Whether it is still in its first seconds."""
         return self.age < YOUNG_SECONDS and not self._resumed
 
-    def observe(self, x: np.ndarray) -> None:
-        """Take note of a (tiles, K) frame that holds sound."""
+    def observe(self, x: np.ndarray, y: np.ndarray) -> None:
+        """Take note of a frame that holds sound, and the outputs that it gave."""
         self.model.observe(x)
         self.frames += 1
-        if self._keeps_history and self.frames % self.stride == 0:
-            self.history.append((self.frames, x))
+        if not self.setup.settings.published and self.frames % self.history.stride == 0:
+            self.history.add(self.frames, x, self.clarity(y))
 
     def update(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Learn from the frame x that gave y, and return what it gives now."""
         forget = self.forget
         if self._quick:
             forget = min(forget, self.setup.decay(QUICK_START[0] + QUICK_START[1] * self.age))
+        if self._replay and self.age > 1 and self.history:
+            forget = math.sqrt(forget)  # an old frame shares this one's place in the memory
+            place, old = self.history.next_turn()
+            self.history.rate(place, self.clarity(self._remember(old, forget)))
         y = self.demixer.update(x, y, self.model.weights(y, self.demixer.gains), forget)
         self.age += self.setup.hop / self.setup.rate
         if self.age < self._next_review or not self.history:
@@ -70,30 +75,23 @@ class Learner:
         self.review(rehearse=self._quick and self.age < YOUNG_SECONDS)
         return self.demixer.separate(x)
 
+    def clarity(self, y: np.ndarray) -> np.ndarray:
+        """How much the outputs y are each talker's alone, from 0 to 1."""
+        return _clarity(y[: self._clear_tiles])
+
     def review(self, rehearse: bool) -> None:
         """Align the bins, and perhaps learn from the history again."""
-        frames = thinned(self.since(0))
+        demixer, frames = self.demixer, self.history.sample()
         if self._align:
-            self.reordered = find_order(
-                self.demixer, frames, range(self.demixer.size), self.setup.rate / self.setup.fft
-            )
-            self.demixer.reorder(self.reordered)
+            order = find_order(demixer, frames, range(demixer.size), self.setup.rate / self.setup.fft)
+            demixer.reorder(order)
+            if self._voices is not None and self.learning:
+                places = recognise(self._voices, voiceprints(self.setup, demixer, frames)[:-1])
+                demixer.reorder(np.tile(places, (len(order), 1)))
+                order = order[:, places]
+            self.reordered = order
         if rehearse:
-            self.rehearse(frames, 1)
-
-    def rehearse(self, frames: Sequence[np.ndarray], strength: float) -> None:
-        """Add `frames` to the covariances again, weighted as the present filters hear them.
-
-        What was there before fades by e to the power `strength`.
-        """
-        demixer, forget = self.demixer, math.exp(-strength / len(frames))
-        for x in frames:
-            demixer.remember(x, self.model.weights(demixer.separate(x), demixer.gains), forget)
-        demixer.sweep()
-
-    def since(self, start: int) -> list[np.ndarray]:
-        """The history's frames from after the count of frames stood at `start`."""
-        return [x for count, x in self.history if count > start]
+            self._rehearse(frames, 1)
 
     def take_over(self, W: np.ndarray, A: np.ndarray, moved: int, arrived: int) -> None:
         """Go on from a tracker's filters. The movers set off at frame `moved`, and were there by `arrived`.
@@ -101,25 +99,51 @@ class Learner:
         Earlier frames are changed to have them in their new places, and frames on the way are dropped.
         """
         T = self.demixer.take_over(W, A)
-        earlier = [(count, spatial.apply(T, x)) for count, x in self.history if count <= moved]
-        later = [(count, x) for count, x in self.history if count > max(moved, arrived)]
-        self.history = Past(earlier + later, self.history.maxlen)
+        self.history.change(moved, lambda x: spatial.apply(T, x))
+        self.history.drop(moved, arrived)
 
     def resume(self, arrived: int) -> None:
         """After `take_over`, learn the new places quickly from the frames since `arrived`."""
-        if frames := thinned(self.since(arrived)):
+        if frames := self.history.sample(arrived):
+            for k in range(self.demixer.size):  # or those who have since been silent would be forgotten
+                frames = self.history.clearest(k, self.frames, CLEAR_FRAMES) + frames
             for _ in range(2):
-                self.rehearse(frames, 3)
-        self.age, self._next_review = RESUME_AGE, RESUME_AGE + REVIEW_SECONDS[0]
-        self._resumed = True
+                self._rehearse(frames, 3)
+        self.age, self._next_review, self._resumed = RESUME_AGE, RESUME_AGE + REVIEW_SECONDS[0], True
 
     def restart(self, start: int) -> None:
-        """Learn afresh, from the present filters and the frames since `start`."""
-        self.history = Past([(count, x) for count, x in self.history if count > start], self.history.maxlen)
+        """Learn afresh from the frames since `start`, and give the talkers their old outputs by their voices."""
+        if before := self.history.sample(0, start):
+            self._voices = voiceprints(self.setup, self.demixer, before)[:-1]
+        self.history.drop(0, start)
         self.demixer.started = False
         self.age, self._next_review, self._resumed = 0.0, 0.0, False
 
+    def _rehearse(self, frames: Sequence[np.ndarray], strength: float) -> None:
+        """Add `frames` to the covariances again. What was there before fades by e to the power `strength`."""
+        for done, x in enumerate(frames):  # every frame counts alike
+            self._remember(x, 1 - 1 / (done + 1 + len(frames) / math.expm1(strength)))
+        self.demixer.sweep()
 
-def thinned(frames: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """At most `MOST_FRAMES` of the frames, evenly spread."""
-    return list(frames)[:: math.ceil(len(frames) / MOST_FRAMES) or 1]
+    def _remember(self, x: np.ndarray, forget: float) -> np.ndarray:
+        """Add an old frame, weighted as the present filters hear it. Returns its outputs."""
+        y = self.demixer.separate(x)
+        self.demixer.remember(x, self.model.weights(y, self.demixer.gains), forget)
+        return y
+
+
+@kernel
+def _clarity(y: np.ndarray) -> np.ndarray:
+    """The mean over bins of each output's share of the power, to the fourth."""
+    sums = np.zeros((y.shape[1], LANES), np.float32)
+    y, totals = complexes(y), reals(sums)
+    for t in range(len(y)):
+        total = spread(TINY)
+        for k in range(len(totals)):
+            total += power(y[t, k])
+        for k in range(len(totals)):
+            totals[k] += power(power(power(y[t, k]) / total + 1e-3))
+    clarity = np.empty(len(sums))
+    for k in range(len(sums)):
+        clarity[k] = sums[k].sum() / (len(y) * LANES)
+    return clarity

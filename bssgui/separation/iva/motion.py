@@ -4,13 +4,14 @@
 frame. What this coherence has over its usual value is summed (CUSUM). Loudness has no part in it.
 
 *Who*: a still talker keeps turning up alone in bins of their own output, and the mover no longer does.
+How much an output does so is its purity, and a talker whose purity is well above chance is *heard*.
 """
 
 from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,21 +25,36 @@ BAND_HZ = (125, 4000)
 PHASE_SECONDS = 0.36  # memory of the outputs' phases
 USUAL_SECONDS = 6.4  # memory of the usual coherence
 DRIFT = 0.015  # coherence above the usual that is not yet evidence
-ALARM = 0.025  # the sum, in coherence times seconds
+PURE = 0.1  # and more for each unit of purity, since a clear talker's echoes are coherent too
+ALARM = 0.007  # the sum, in coherence times seconds
+MOST = 0.04  # that the sum holds, so that it falls soon after the cause is gone
 EVIDENCE_SECONDS = 5.0
-BEFORE_SECONDS = 2.0  # before a move, in which a talker must have been heard to count as talking
+BEFORE_SECONDS = 5.0  # before a move, in which it is noted who was talking
+KNOWN_SECONDS = 1.5  # of being heard without leaks, for an output to have a talker
+ABSENCE_SECONDS = 8.0  # after which the filters may need a moment with a talker who speaks again
+WELCOME_SECONDS = 3.0  # that moment, in which nothing is evidence
 STILL = 2.5  # times the purity of the least pure output, for an output to count as still
-DOUBT_SECONDS = 2.5  # how long to wait for silent talkers to speak up
+
+
+class Leak(NamedTuple):
+    """What one frame's outputs show."""
+
+    coherence: float  # above the usual
+    purity: np.ndarray  # per output
+    heard: np.ndarray  # per output
 
 
 class Motion:
-    """Watches the outputs of filters that have not adapted to the frame, nor to the last few."""
+    """Watches outputs whose filters have not adapted to the frame."""
 
     def __init__(self, setup: Setup, size: int, stride: int) -> None:
         """Frames `stride` apart overlap little enough to be compared."""
         band = setup.band(*BAND_HZ)
+        self.setup = setup
         self.tiles = slice(band.start // LANES, tiles.count(band.stop))  # the part of a frame that it needs
         self.frames = 0  # since the sum began to rise
+        self.usual = 0.0
+        self.coherence = 0.0  # above the usual, since then
         self._step = setup.hop / setup.rate
         self._forget = setup.decay(PHASE_SECONDS / stride)
         self._phases = tiles.complex_zeros(
@@ -46,48 +62,73 @@ class Motion:
         )
         self._purities: deque[np.ndarray] = deque(maxlen=setup.frames(EVIDENCE_SECONDS + BEFORE_SECONDS))
         self._longest = setup.frames(EVIDENCE_SECONDS)
-        self._usual = self._sum = 0.0
+        self._heard_above = 2.5 / math.comb(31 + size, 32) + 0.004  # the first term is 2.5 times chance
+        self._heard_seconds = np.zeros(size)
+        self._absence = np.zeros(size)  # seconds since each was heard
+        self._sum = self._welcome = 0.0
         self._seen = 0
 
     @property
     def alarmed(self) -> bool:
         return self._sum > ALARM
 
-    def observe(self, y: np.ndarray, calm: bool) -> None:
-        """`y` is (tiles, K). While the filters are not `calm`, nothing is evidence, and all is usual."""
+    @property
+    def seconds(self) -> float:
+        """Since the move."""
+        return self.frames * self._step
+
+    @property
+    def known(self) -> np.ndarray:
+        """Whether each output has had a talker."""
+        return self._heard_seconds >= KNOWN_SECONDS
+
+    def measure(self, y: np.ndarray, frames: int = 1) -> Leak:
+        """`y` is (tiles, K), `frames` after the last."""
         purity = np.empty(y.shape[1])
-        self._seen += 1
-        excess = (
-            _coherence(y, self._phases[self._seen % len(self._phases)], self._forget, purity) - self._usual
-        )
+        self._seen += frames
+        coherence = _coherence(y, self._phases[self._seen % len(self._phases)], self._forget, purity)
+        return Leak(coherence - self.usual, purity, purity > self._heard_above)
+
+    def weigh(self, leak: Leak, calm: bool) -> None:
+        """Take a frame's measures as evidence. While the filters are not `calm`, there is none."""
+        excess, purity, heard = leak
         self._purities.append(purity)
-        self._usual += excess * self._step / (USUAL_SECONDS if calm else 1 + self._step) * (not self.alarmed)
-        self._sum = min(max(self._sum + max(excess - DRIFT, -0.03) * self._step, 0), 2 * ALARM) if calm else 0
+        returned = (self._absence[heard] > ABSENCE_SECONDS).any()
+        self._absence = (self._absence + self._step) * ~heard
+        self._welcome = WELCOME_SECONDS if returned and not self.alarmed else self._welcome - self._step
+        calm = calm and self._welcome <= 0
+        self._heard_seconds += self._step * heard * (excess + self.usual < 0.1)
+        if not self.alarmed and (calm or excess < 0.05):
+            self.usual += excess * self._step / (USUAL_SECONDS if calm else 1 + self._step)
+        evidence = max(excess - PURE * float(purity.sum()) - DRIFT, -0.03) * self._step
+        self._sum = min(max(self._sum + evidence, 0), MOST) if calm else 0
+        self.coherence += (excess - self.coherence) / (self.frames + 1)
         self.frames = min(self.frames + 1, self._longest) if self._sum else 0
 
-    def suspects(self, among: Sequence[int]) -> list[int]:
-        """Who has moved: those not heard in their old place since, the likeliest first.
+    def purity(self, frames: int) -> np.ndarray:
+        """Each output's mean over the last `frames`."""
+        return np.array(self._purities)[-frames:].mean(0) + 1e-4
 
-        Empty until only one is left, or the others have had their time to speak up. Then a talker who was
-        silent before the move too is let off, unless all were.
-        """
-        if not self.alarmed or not among:
-            return []
-        purities = np.array(self._purities) + 1e-4
-        since = purities[-self.frames :].mean(0)
-        unheard = sorted((k for k in among if since[k] < STILL * since[among].min()), key=lambda k: since[k])
-        if len(unheard) == 1 and len(among) > 1:
-            return unheard
-        if self.frames * self._step < DOUBT_SECONDS:
-            return []
-        before = purities[: -self.frames][-math.ceil(BEFORE_SECONDS / self._step) :]
-        talking = [k for k in unheard if len(before) and before[:, k].mean() > STILL * since[k]]
-        if len(among) < len(since):
-            return talking
-        return talking or unheard[:1]
+    def heard(self, frames: int) -> np.ndarray:
+        """Whether each talker has been heard in the last `frames`."""
+        return self.purity(frames) > self._heard_above
+
+    def spoke(self, frames: int) -> np.ndarray:
+        """Whether each talker has been heard in any two of the last `frames`."""
+        return (np.array(self._purities)[-frames:] > self._heard_above).sum(0) >= 2
+
+    def heard_before(self, first: float, last: float) -> np.ndarray:
+        """Whether each talker was heard from `first` to `last` seconds before the move."""
+        before = np.array(self._purities)[: -self.frames][::-1]
+        return (before[round(last / self._step) : round(first / self._step)] > self._heard_above).any(0)
 
     def clear(self) -> None:
         self._phases[:] = self._sum = self.frames = 0
+
+
+def unheard(purity: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Which of the outputs where `among` is true are about as impure as the least pure of them."""
+    return among & (purity < STILL * purity.min(where=among, initial=np.inf))
 
 
 @kernel
@@ -115,18 +156,3 @@ def _coherence(y: np.ndarray, phases: np.ndarray, forget: float, purity: np.ndar
     for k in range(size):
         purity[k] = sums[k].sum() / (len(y) * LANES)
     return sums[size].sum() * size * size / (len(y) * LANES * max(phases.shape[1], 1))
-
-
-@kernel
-def lead(fresh: np.ndarray, stale: np.ndarray, still: np.ndarray) -> float:
-    """How much quieter new filters leave the outputs `still` than old ones do, from -1 to 1.
-
-    `fresh` and `stale` are the same frame through both, (tiles, K).
-    """
-    sums = np.zeros((1, LANES), np.float32)
-    fresh, stale, total = complexes(fresh), complexes(stale), reals(sums)
-    for t in range(len(fresh)):
-        for k in still:
-            old, new = power(stale[t, k]), power(fresh[t, k])
-            total[0] += (old - new) / (old + new + TINY)
-    return sums.sum() / (len(fresh) * LANES * max(len(still), 1))

@@ -91,7 +91,7 @@ class OnlineIva(Method):
     def view(self) -> View:
         follower = self._follower
         if self._steering:
-            steering = self._by_mic(self._steering.vectors, self._usable)
+            steering = self._by_mic(self._steering.vectors(), self._usable)
         else:
             steering = self._by_mic(follower.adapter.matrices()[1], self._chosen)
         phases: list[Phase] = ["learning" if follower.learner.learning else "adapting"] * self.setup.outputs
