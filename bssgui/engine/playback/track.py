@@ -29,8 +29,9 @@ from bssgui.separation.method import Event
 
 # In chunks:
 URGENT, SKETCH_LEAD_IN, CHECKPOINT_SPACING = 3, 10, 10
+LEARNT = 100  # after which a pipeline makes a good sketch
 # In seconds of work:
-LONGEST_WAIT = 1.0  # for the exact sound, before a sketch is played instead
+SHORT_WAIT, LONGEST_WAIT = 0.08, 1.0  # for the exact sound, before a good sketch or a poor one is played
 SURVEY_REACH = 10.0  # beyond the playhead
 SETTLE_SECONDS = 0.25  # after a change only urgent work is done, since a drag brings many
 
@@ -129,7 +130,7 @@ class Track:
             wait = (wanted - reached) * self.cost
             self.catching_up = reached / wanted if wait > LONGEST_WAIT / 4 else None
             missing = next((index for index in soon[:URGENT] if index not in chunks.stored), None)
-            if missing is not None and wait > LONGEST_WAIT:
+            if missing is not None and wait > (SHORT_WAIT if reached >= LEARNT else LONGEST_WAIT):
                 return partial(self._draft, missing)
             if wanted < now + URGENT or self.catching_up is not None:
                 return trailing if reached < trail else partial(self._advance, "ahead", wanted)
