@@ -12,8 +12,8 @@ from scipy.fft import irfft, prev_fast_len, rfft
 from bssgui.dsp import linalg, spatial, tiles
 from bssgui.dsp.fir import Convolver
 from bssgui.dsp.jit import kernel
-from bssgui.dsp.lanes import LANES, complexes, conj, spread
-from bssgui.dsp.linalg import TINY, cholesky, solve
+from bssgui.dsp.lanes import LANES, complexes, conj
+from bssgui.dsp.linalg import TINY, cholesky, solve, trace
 from bssgui.separation.setup import Setup
 
 DELAY_SECONDS = 0.016
@@ -42,7 +42,10 @@ class LowLatencyPath:
     def hear(self, frame: np.ndarray) -> None:
         """Add a (mics, bins) frame to the covariance, scaled so that level and silence do not matter."""
         x = tiles.tiled(frame)
-        level = float(spatial.powers(x[1 : tiles.count(self.setup.band(0, 8000).stop)]).mean())
+        powers = spatial.powers(x[: tiles.count(self.setup.band(0, 8000).stop)])
+        level = float(
+            powers[:, 1:].mean() + 1e-4 * powers[:, 0].mean()
+        )  # the first tile may hold a DC offset
         if level > TINY:
             self._frames += 1
             forget = min(1 - 1 / self._frames, self.setup.decay(MEMORY_SECONDS))
@@ -72,10 +75,11 @@ def _compromise(
     gap = complexes(np.empty((mics, 2, LANES), np.float32))
     C, fitted, dual, filters = complexes(C), complexes(fitted), complexes(dual), complexes(filters)
     for t in range(count):
-        cholesky(C[t, 0], mics, spread(penalty), L)
+        rho = penalty + 1e-5 * trace(C[t, 0], mics)  # more only where single precision needs it
+        cholesky(C[t, 0], mics, rho, L)
         for k in range(outputs):
             for m in range(mics):
                 gap[m] = conj(fitted[t, k, m] - dual[t, k, m] - filters[t, k, m])
             solve(L, gap)
             for m in range(mics):
-                filters[t, k, m] += penalty * conj(gap[m]) + dual[t, k, m]
+                filters[t, k, m] += rho * conj(gap[m]) + dual[t, k, m]

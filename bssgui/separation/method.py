@@ -49,6 +49,7 @@ class Method(ABC):
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
+        self.reference = setup.settings.reference_mic
 
     @abstractmethod
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
@@ -71,7 +72,8 @@ class Method(ABC):
 
     def use_mics(self, usable: list[int]) -> None:
         """Only these rows of the frames are worth using from now on; the others are dead or copies."""
-        return
+        wanted = self.setup.settings.reference_mic
+        self.reference = wanted if wanted in usable else usable[0]
 
     def mark_moved(self, event: Event) -> None:
         """A source has moved. Methods that adapt everything all the time ignore it."""

@@ -1,4 +1,4 @@
-"""Tell frames that hold sound from digital silence and steady background noise."""
+"""Tell frames that hold sound from digital silence, steady background noise and wild samples."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from bssgui.separation.setup import Setup
 BANDS = 16
 SPEECH_HZ = (100, 4000)
 FLOOR_SECONDS = 3.0
+LOUDEST_SECONDS = 30.0
+WILD = 1000.0  # times the loudest recent frame
 SILENCE = 1e-16  # mean power of a bin
 RISE = 2.5  # over the floor, in the mean over the bands; steady noise gives about 1.5
 
@@ -22,6 +24,8 @@ class PauseGate:
         self._skip_noise = skip_noise
         self._overlap = setup.fft // setup.hop
         self._recent = np.full((setup.frames(FLOOR_SECONDS), BANDS), np.inf)
+        self._guards, self._fade = not setup.settings.published, setup.decay(LOUDEST_SECONDS)
+        self._loudest, self._wild = 0.0, 0
         self._frames = 0  # since the last digital silence
 
     def holds_sound(self, frame: np.ndarray) -> bool:
@@ -31,12 +35,24 @@ class PauseGate:
             self._frames = 0
             return False
         self._frames += 1
+        if self._is_wild(float(bands.sum())):
+            return False
         if not self._skip_noise:
             return True
         if self._frames < self._overlap:
             return False  # the window is still filling, which would make the floor seem lower
         self._recent[self._frames % len(self._recent)] = bands + SILENCE
         return bool(bands @ (1 / self._recent.min(0)) > RISE * BANDS)
+
+    def _is_wild(self, power: float) -> bool:
+        """Whether the frame is far louder than any lately, and not for longer than a click would be."""
+        self._wild = self._wild + 1 if self._guards and power > WILD * self._loudest > 0 else 0
+        if 0 < self._wild <= 2 * self._overlap:
+            return True
+        self._loudest = (
+            max(power, self._fade * self._loudest) if self._frames >= self._overlap else self._loudest
+        )
+        return False
 
 
 @kernel

@@ -49,6 +49,7 @@ class Separator:
         self._analyser = Analyser(setup.fft, setup.hop, setup.mics)
         self._synthesiser = Synthesiser(setup.fft, setup.hop, setup.outputs)
         self._watch = ChannelWatch(setup.mics, setup.frames(1))
+        self._offset = 0 if settings.published else 2  # bins that are left out
         self._dismissed: list[Event] = []
         self._ready = settings.causal
 
@@ -82,7 +83,7 @@ class Separator:
         def frames() -> Iterator[np.ndarray]:
             analyser = Analyser(self.setup.fft, self.setup.hop, self.setup.mics)
             for block in map(self._checked, chain(blocks(), [tail])):
-                yield from (self._frame(analyser) for _ in analyser.fill(block))
+                yield from (self._without_offset(self._frame(analyser)) for _ in analyser.fill(block))
 
         self._method.learn(frames, (samples + len(tail)) // self.setup.hop, progress)
         self._ready = True
@@ -125,11 +126,11 @@ class Separator:
 
     def _process_frame(self, frame: np.ndarray) -> None:
         if not self._fir:
-            self._synthesiser.add(self._finite(self._method.process(frame, self.adapt)))
+            self._synthesiser.add(self._clean(self._method.process(self._without_offset(frame), self.adapt)))
         elif self.adapt:
             self._fir.hear(frame)
-            self._method.process(frame, True)
-            self._fir.fit(self._finite(self._method.filters()))
+            self._method.process(self._without_offset(frame), True)
+            self._fir.fit(self._clean(self._method.filters()))
         self._follow_detection()
 
     def _frame(self, analyser: Analyser) -> np.ndarray:
@@ -137,12 +138,20 @@ class Separator:
             self._avoid_faults()
         return analyser.spectrum()
 
+    def _without_offset(self, frame: np.ndarray) -> np.ndarray:
+        """Fill the bins that a DC offset reaches from their neighbour: empty bins would have no solution."""
+        if self._offset:
+            frame[:, : self._offset] = frame[:, self._offset, None]
+        return frame
+
     def _avoid_faults(self) -> None:
         faulty = {fault.channel for fault in self.faults}
-        self._method.use_mics([index for index, mic in enumerate(self.setup.mics) if mic not in faulty])
+        if not self.settings.published:
+            self._method.use_mics([index for index, mic in enumerate(self.setup.mics) if mic not in faulty])
 
-    def _finite(self, result: np.ndarray) -> np.ndarray:
-        """Should a method ever overflow, it gives a frame of silence, and an online one starts again."""
+    def _clean(self, result: np.ndarray) -> np.ndarray:
+        """Outputs or filters with no DC. A method that overflows gives silence, and an online one starts again."""
+        result[..., : self._offset] = 0
         parts = result.view(np.float32).ravel()
         if math.isfinite(np.vdot(parts, parts)):
             return result

@@ -68,14 +68,19 @@ class BatchCsv(Method):
             active = select(spatial.rescaled(block.filters, block.gains), block.states.astype(np.float32))
             self._playing = active, responses(block.noise, active)[0]
         active, noise = self._playing
-        return self._outputs.split(frame, spatial.apply(active, tiles.tiled(frame)), noise)
+        return self._outputs.split(frame[self.reference], spatial.apply(active, tiles.tiled(frame)), noise)
 
     def view(self) -> View:
         block = self._blocks[self._index]
         steering = np.zeros_like(block.filters[:, :1])
         steering[: len(block.steering)] = block.steering
         return self._outputs.view(
-            spatial.rescaled(block.filters, block.gains), steering, block.states, "fixed", block.sector
+            self.reference,
+            spatial.rescaled(block.filters, block.gains),
+            steering,
+            block.states,
+            "fixed",
+            block.sector,
         )
 
     def _solve(
@@ -87,14 +92,12 @@ class BatchCsv(Method):
             sectors.append(pilot.sector if pilot else None)
         preset = auxive.PAPER if settings.published else auxive.FAST
         guide = np.array(strengths) if pilot else None
-        solution = auxive.extract(
-            stretch, state_count(self.setup), settings.reference_mic, preset, guide, progress
-        )
+        solution = auxive.extract(stretch, state_count(self.setup), self.reference, preset, guide, progress)
         shown = self.setup.band(0, STEERING_HZ).stop // LANES + 1
         for end, mixing, states, sector in zip(ends, solution.mixing, solution.states, sectors, strict=True):
             steering = select(mixing, states)[:shown]
             steering = (steering / (abs(steering).max((2, 3), keepdims=True) + 1e-30)).astype(np.float16)
-            gains = mixing[:, :, settings.reference_mic].copy()
+            gains = mixing[:, :, self.reference].copy()
             self._blocks.append(
                 Block(
                     int(end),

@@ -35,7 +35,7 @@ class LiveCsv(Method):
         settings, count, mics = setup.settings, tiles.count(setup.bins), len(setup.mics)
         self._outputs = Outputs(setup)
         self._gate = PauseGate(setup, skip_noise=False)
-        self._filters = first_filters(count, state_count(setup), mics, settings.reference_mic)
+        self._filters = first_filters(count, state_count(setup), mics, self.reference)
         self._scaled = self._filters.copy()  # to the reference mic
         self._active = self._filters[:, :1].copy()  # each bin's own of those
         self._states = States(setup, state_count(setup))
@@ -54,7 +54,7 @@ class LiveCsv(Method):
         x = tiles.tiled(frame)
         if adapt and self._gate.holds_sound(frame):
             self._learn(x)
-        return self._outputs.split(frame, spatial.apply(self._active, x), self._noise_power)
+        return self._outputs.split(frame[self.reference], spatial.apply(self._active, x), self._noise_power)
 
     def aim(self, azimuth: float | None) -> None:
         if self.setup.settings.published:
@@ -63,10 +63,17 @@ class LiveCsv(Method):
         self._frames = 0  # forget all: the talker and the background may have changed places
         self._states.covariances[:] = 0
 
+    def use_mics(self, usable: list[int]) -> None:
+        super().use_mics(usable)
+        count, states, mics = self._filters.shape[:3]
+        self._filters = first_filters(count, states, mics, self.reference)
+
     def view(self) -> View:
         phase: Phase = "learning" if self._frames < self.setup.frames(LEARNING_SECONDS) else "tracking"
         sector = self._pilot.sector if self._pilot else None
-        return self._outputs.view(self._scaled, self._steering.vectors(), self._states.active, phase, sector)
+        return self._outputs.view(
+            self.reference, self._scaled, self._steering.vectors(), self._states.active, phase, sector
+        )
 
     def _learn(self, x: np.ndarray) -> None:
         setup, states = self.setup, self._states
@@ -89,7 +96,7 @@ class LiveCsv(Method):
         states.remember(x, talker, min(start, self._forget))
         improve(self._background, states.covariances + self._recent, self._filters, 1)
         mixing = responses(self._recent[:, 0], self._filters)[1]
-        self._scaled = spatial.rescaled(self._filters, mixing[:, :, setup.settings.reference_mic].copy())
+        self._scaled = spatial.rescaled(self._filters, mixing[:, :, self.reference].copy())
         self._active = select(self._scaled, states.active)
 
         weight = (activity + 0.02) ** -2
@@ -100,7 +107,5 @@ class LiveCsv(Method):
     def _activity(self, x: np.ndarray, powers: np.ndarray, forget: float) -> float:
         """How active the talker is in this frame; about 1 on average."""
         activity = self._pilot.strength(x) if self._pilot else float(powers.mean())
-        if self._frames > self.setup.frames(1):
-            activity = min(activity, 1000 * self._usual + TINY)  # one wild frame must not set the scale
         self._usual += (1 - forget) * (activity - self._usual)
         return activity / (self._usual + TINY)

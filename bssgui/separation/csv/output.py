@@ -28,18 +28,19 @@ class Outputs:
         self._postfilter = setup.settings.uses("postfilter")
         self._clean = tiles.real_zeros(tiles.count(setup.bins))  # the last output's power over the noise's
 
-    def split(self, frame: np.ndarray, y: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        """The (mics, bins) frame, its (tiles, 1) extract and that one's (1, tiles) noise power -> (2, bins)."""
+    def split(self, heard: np.ndarray, y: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """The reference mic's bins, the (tiles, 1) extract and that one's (1, tiles) noise power -> (2, bins)."""
         if self._postfilter:
-            heard = np.minimum(spatial.powers(y) / (OVERESTIMATE * noise), 1e6)
-            _suppress(y, heard, spatial.smooth(heard, 1), self._clean, self.setup.decay(SMOOTHING_SECONDS))
+            snr = np.minimum(spatial.powers(y) / (OVERESTIMATE * noise), 1e6)
+            _suppress(y, snr, spatial.smooth(snr, 1), self._clean, self.setup.decay(SMOOTHING_SECONDS))
         outputs = np.empty((2, self.setup.bins), np.complex64)
         outputs[:1] = tiles.untiled(y, self.setup.bins)
-        np.subtract(frame[self.setup.settings.reference_mic], outputs[0], out=outputs[1])
+        np.subtract(heard, outputs[0], out=outputs[1])
         return outputs
 
     def view(
         self,
+        reference: int,
         filters: np.ndarray,
         steering: np.ndarray,
         states: np.ndarray,
@@ -52,7 +53,7 @@ class Outputs:
         every = tiles.untiled(filters, bins)
         talker = np.take_along_axis(every, active[None, None], 0)
         rest = -talker
-        rest[0, self.setup.settings.reference_mic] += 1
+        rest[0, reference] += 1
         return View(
             np.concatenate([talker, rest]),
             tiles.untiled(steering, bins),

@@ -32,9 +32,8 @@ class Pilot:
         self._tiles = slice(band.start // LANES, tiles.count(band.stop))
         self._beams = tiles.tiled(plane_waves(positions, setup.frequencies, GRID).conj())[self._tiles].copy()
         self._grid = fold(GRID, positions)  # a line hears front and back alike
-        self._reference = setup.settings.reference_mic
         self._rate = 1 - setup.decay(FOLLOW_SECONDS)
-        self._recent = tiles.real_zeros(len(self._beams))  # the reference mic's power
+        self._recent = tiles.real_zeros(len(self._beams))  # each bin's power
         self._onsets = np.zeros(len(GRID))  # the recent share of bins that rose, by direction
         self.centre = float(fold(np.array([azimuth % 360]), positions)[0])
 
@@ -44,7 +43,7 @@ class Pilot:
 
     def strength(self, x: np.ndarray) -> float:
         """The power of a (tiles, mics) frame inside the sector, times the square of its share of the bins."""
-        powers, votes, onsets = _vote(self._beams, x[self._tiles], self._reference, self._recent, self._rate)
+        powers, votes, onsets = _vote(self._beams, x[self._tiles], self._recent, self._rate)
         offsets = (self._grid - self.centre + 180) % 360 - 180
         inside = np.clip((HALF_WIDTH - abs(offsets)) / 10 + 0.5, 0, 1)
         self._onsets += self._rate * (onsets - self._onsets)
@@ -56,7 +55,7 @@ class Pilot:
 
 
 @kernel
-def _vote(beams: np.ndarray, x: np.ndarray, reference: int, recent: np.ndarray, rate: float) -> np.ndarray:
+def _vote(beams: np.ndarray, x: np.ndarray, recent: np.ndarray, rate: float) -> np.ndarray:
     """Each bin votes for the direction that matches its phases best.
 
     Returns (3, directions) means over the bins: power, votes, and votes of bins well above their `recent` power.
@@ -65,14 +64,16 @@ def _vote(beams: np.ndarray, x: np.ndarray, reference: int, recent: np.ndarray, 
     phases = complexes(np.empty((x.shape[1], 2, LANES), np.float32))
     beams, x, found = complexes(beams), complexes(x), reals(scratch)
     for t in range(len(x)):
+        total = spread(0.0)
         for m in range(len(phases)):
+            total += power(x[t, m])
             phases[m] = x[t, m] / sqrt(power(x[t, m]) + TINY)
         best, choice = spread(0.0), spread(0.0)
         for direction in range(beams.shape[1]):
             match = power(dot(beams[t, direction], phases))
             choice = where_above(match, best, spread(direction), choice)
             best = maximum(match, best)
-        found[0], found[1] = choice, power(x[t, reference])
+        found[0], found[1] = choice, total
         for lane in range(LANES):
             direction, heard = int(scratch[0, lane]), scratch[1, lane]
             result[0, direction] += heard / (len(x) * LANES)

@@ -7,6 +7,7 @@ ordered to match those. Starting from the present order keeps each talker on the
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -19,7 +20,8 @@ from bssgui.dsp.linalg import TINY
 from bssgui.separation.iva.demixer import Adapter
 
 MOST_BANDS = 48
-PASSES = (0, 0, 0, 0, 1, 1)  # which of `_neighbourhoods` each pass matches against
+WHOLE_PASSES = 4  # against the whole voice range, before two that also heed each band's own region
+VOICE_HZ = (150, 5000)
 
 
 def find_order(
@@ -35,14 +37,20 @@ def find_order(
     _standardise(shares)
     shares = shares.reshape(count, len(frames), size * LANES)
 
-    starts, band_of_tile, neighbourhoods = _neighbourhoods(count, bin_hz)
+    starts, band_of_tile, (whole, region) = _neighbourhoods(count, bin_hz)
     order = np.tile(np.arange(size), (count * LANES, 1))
     picks = np.tile(np.eye(size, dtype=np.float32).repeat(LANES, 0), (count, 1, 1))
-    for stage in PASSES:
-        bands = np.add.reduceat(shares @ picks, starts)  # (bands, frames, K)
-        patterns = (neighbourhoods[stage] @ bands.reshape(len(bands), -1)).reshape(bands.shape).swapaxes(1, 2)
+    voice = min(count, math.ceil(VOICE_HZ[1] / bin_hz / LANES))
+    bands = np.zeros((len(starts), len(frames), size), np.float32)
+    for end, neighbourhood in (
+        [(voice, whole)] * (WHOLE_PASSES - 1) + [(count, whole)] + [(count, region)] * 2
+    ):
+        firsts = starts[starts < end]
+        bands[: len(firsts)] = np.add.reduceat(shares[:end] @ picks[:end], firsts)
+        patterns = (neighbourhood @ bands.reshape(len(bands), -1)).reshape(bands.shape).swapaxes(1, 2)
         patterns = patterns / np.sqrt(np.einsum("bkt,bkt->bk", patterns, patterns) + TINY)[..., None]
-        _assign((patterns[band_of_tile] @ shares).reshape(count, size, size, LANES), order, picks)
+        scores = (patterns[band_of_tile[:end]] @ shares[:end]).reshape(end, size, size, LANES)
+        _assign(scores, order[: end * LANES], picks)
     return order
 
 
@@ -69,7 +77,7 @@ def _neighbourhoods(count: int, bin_hz: float) -> tuple[np.ndarray, np.ndarray, 
     def mean(weights: np.ndarray) -> np.ndarray:
         return weights / ((weights * widths).sum(1, keepdims=True) + 1e-6)
 
-    whole = mean(np.tile(((hz > 150) & (hz - step < 5000)) / (hz + 1000), (len(hz), 1)))
+    whole = mean(np.tile(((hz > VOICE_HZ[0]) & (hz - step < VOICE_HZ[1])) / (hz + 1000), (len(hz), 1)))
     region = mean(np.exp(-np.minimum(abs(hz[:, None] - hz) / (100 + 0.2 * hz[:, None]), 30)))
     return (
         starts,

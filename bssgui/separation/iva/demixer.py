@@ -82,6 +82,16 @@ class Demixer:
         """In each bin, make output `order[bin, k]` output k."""
         tiles.reorder(order, self.W, self.A, self.V, self.gains)
 
+    def normalise(self) -> None:
+        """Give each source's filters unit mean power, which under Gaussian weights changes no output."""
+        scale = np.sqrt(np.square(self.W, dtype=float).mean((0, 2, 3, 4))).astype(np.float32)[
+            :, None, None, None
+        ]
+        self.W /= scale
+        self.A *= scale
+        self.V *= scale**2
+        self._refresh_gains()
+
     def take_over(self, W: np.ndarray, A: np.ndarray) -> np.ndarray:
         """Go on from a tracker's filters, as if the movers had always been where they are now.
 

@@ -16,6 +16,7 @@ from bssgui.separation.iva.demixer import Demixer
 from bssgui.separation.iva.history import History
 from bssgui.separation.iva.voices import recognise, voiceprints
 from bssgui.separation.iva.weights import FrameModel, LocalModel
+from bssgui.separation.past import Past
 from bssgui.separation.setup import Setup
 
 MEMORY_SECONDS = 6.368  # a forgetting factor of 0.99 at a hop of 64 ms
@@ -24,6 +25,7 @@ YOUNG_SECONDS = 8.0  # until this age, the quick start goes over the whole histo
 REVIEW_SECONDS = (0.5, 3.0)  # between reviews, at first and at most
 RESUME_AGE = 3.0
 CLEAR_FRAMES = 10  # of each talker's, rehearsed at hand-back
+FRAMES_A_HOP = 32
 CLARITY_HZ = 2000
 
 
@@ -42,6 +44,7 @@ class Learner:
         self.reordered: np.ndarray | None = None  # the last alignment's order, for whoever must follow it
         self._quick, self._align, self._replay = uses("quick_start"), uses("align"), uses("keep_talkers")
         self._next_review = REVIEW_SECONDS[0]
+        self._due = Past()  # frames to rehearse, each with its forgetting factor
         self._resumed = False
         self._voices: np.ndarray | None = None  # who was on which output before a restart
         self._clear_tiles = tiles.count(setup.band(0, CLARITY_HZ).stop)
@@ -67,6 +70,12 @@ class Learner:
             forget = math.sqrt(forget)  # an old frame shares this one's place in the memory
             place, old = self.history.next_turn()
             self.history.rate(place, self.clarity(self._remember(old, forget)))
+        if self.model.scale_free and self.frames % 1000 == 0:
+            self.demixer.normalise()
+            y = self.demixer.separate(x)
+        if self._due:
+            self.rehearse()
+            y = self.demixer.separate(x)
         y = self.demixer.update(x, y, self.model.weights(y, self.demixer.gains), forget)
         self.age += self.setup.hop / self.setup.rate
         if self.age < self._next_review or not self.history:
@@ -91,7 +100,13 @@ class Learner:
                 order = order[:, places]
             self.reordered = order
         if rehearse:
-            self._rehearse(frames, 1)
+            self._plan(frames, 1)
+
+    def converge(self) -> None:
+        """One round of batch learning on the history."""
+        self.review(rehearse=True)
+        while self._due:
+            self.rehearse()
 
     def take_over(self, W: np.ndarray, A: np.ndarray, moved: int, arrived: int) -> None:
         """Go on from a tracker's filters. The movers set off at frame `moved`, and were there by `arrived`.
@@ -101,14 +116,15 @@ class Learner:
         T = self.demixer.take_over(W, A)
         self.history.change(moved, lambda x: spatial.apply(T, x))
         self.history.drop(moved, arrived)
+        self._due.clear()
 
     def resume(self, arrived: int) -> None:
         """After `take_over`, learn the new places quickly from the frames since `arrived`."""
         if frames := self.history.sample(arrived):
             for k in range(self.demixer.size):  # or those who have since been silent would be forgotten
                 frames = self.history.clearest(k, self.frames, CLEAR_FRAMES) + frames
-            for _ in range(2):
-                self._rehearse(frames, 3)
+            self._plan(frames, 3)
+            self._plan(frames, 3)
         self.age, self._next_review, self._resumed = RESUME_AGE, RESUME_AGE + REVIEW_SECONDS[0], True
 
     def restart(self, start: int) -> None:
@@ -116,14 +132,20 @@ class Learner:
         if before := self.history.sample(0, start):
             self._voices = voiceprints(self.setup, self.demixer, before)[:-1]
         self.history.drop(0, start)
+        self._due.clear()
         self.demixer.started = False
         self.age, self._next_review, self._resumed = 0.0, 0.0, False
 
-    def _rehearse(self, frames: Sequence[np.ndarray], strength: float) -> None:
-        """Add `frames` to the covariances again. What was there before fades by e to the power `strength`."""
-        for done, x in enumerate(frames):  # every frame counts alike
-            self._remember(x, 1 - 1 / (done + 1 + len(frames) / math.expm1(strength)))
+    def rehearse(self) -> None:
+        """Go over a few of the frames that are due. All at once would make one hop slow."""
+        for _ in range(min(len(self._due), FRAMES_A_HOP)):
+            self._remember(*self._due.popleft())
         self.demixer.sweep()
+
+    def _plan(self, frames: Sequence[np.ndarray], strength: float) -> None:
+        """Make `frames` due, each to count alike. What was there before will fade by e to the `strength`."""
+        before = len(frames) / math.expm1(strength)
+        self._due.extend((x, 1 - 1 / (before + done)) for done, x in enumerate(frames, 1))
 
     def _remember(self, x: np.ndarray, forget: float) -> np.ndarray:
         """Add an old frame, weighted as the present filters hear it. Returns its outputs."""

@@ -28,13 +28,11 @@ class OnlineIva(Method):
         super().__init__(setup)
         self._gate = PauseGate(setup, setup.settings.uses("skip_pauses"))
         self._postfilter = setup.settings.uses("postfilter")
-        self._offset = 0 if setup.settings.published else 2  # bins
         self._usable = list(range(len(setup.mics)))
         self._start()
 
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
         learn = adapt and self._gate.holds_sound(frame)
-        self._hide_offset(frame)
         if learn and self._audition is not None:
             self._choose_mics(self._audition, frame)
             learn = False
@@ -42,13 +40,12 @@ class OnlineIva(Method):
         if self._postfilter:
             postfilter(images)
         outputs = tiles.untiled(images, self.setup.bins)
-        outputs[:, : self._offset] = 0
         return outputs if len(outputs) == self.setup.outputs else _padded(outputs, self.setup.outputs)
 
     def use_mics(self, usable: list[int]) -> None:
-        if not self.setup.settings.published:
-            self._usable = usable
-            self._start()
+        super().use_mics(usable)
+        self._usable = usable
+        self._start()
 
     def mark_moved(self, event: Event) -> None:
         if "marks" in self.setup.settings.info.traits and event.source < self._follower.size > 1:
@@ -64,7 +61,6 @@ class OnlineIva(Method):
         gate = PauseGate(self.setup, self.setup.settings.uses("skip_pauses"))
         sound = list(islice(filter(gate.holds_sound, frames()), self.setup.frames(PRIME_SECONDS)))
         for frame in sound:
-            self._hide_offset(frame)
             if self._audition is not None:
                 self._choose_mics(self._audition, frame)
             else:
@@ -72,7 +68,7 @@ class OnlineIva(Method):
         learner = self._follower.learner
         for done in range(PRIME_ROUNDS if learner.history else 0):
             progress(done / PRIME_ROUNDS)
-            learner.review(rehearse=True)
+            learner.converge()
         learner.reordered = None
         if self._spare:
             for frame in sound:
@@ -82,11 +78,8 @@ class OnlineIva(Method):
     def filters(self) -> np.ndarray:
         adapter = self._follower.adapter
         if self._spare:
-            filters = self._by_mic(self._spare.filters, self._usable)
-        else:
-            filters = self._by_mic(spatial.rescaled(adapter.matrices()[0], adapter.gains), self._chosen)
-        filters[..., : self._offset] = 0
-        return filters
+            return self._by_mic(self._spare.filters, self._usable)
+        return self._by_mic(spatial.rescaled(adapter.matrices()[0], adapter.gains), self._chosen)
 
     def view(self) -> View:
         follower = self._follower
@@ -103,24 +96,17 @@ class OnlineIva(Method):
 
     def _start(self) -> None:
         """Begin from nothing, with the usable microphones."""
-        setup, reference = self.setup, self.setup.settings.reference_mic
+        setup, reference = self.setup, self.reference
         size = min(setup.outputs, len(self._usable))
         spare = len(self._usable) > size
         if spare:
             self._usable.sort(key=lambda mic: mic != reference)
         self._chosen = self._usable[:size]
-        self._follower = Follower(
-            setup, size, self._chosen.index(reference) if reference in self._chosen else 0
-        )
+        self._follower = Follower(setup, size, self._chosen.index(reference))
         self._audition: list[np.ndarray] | None = [] if spare else None  # frames to choose the mics by
         refines = spare and setup.settings.uses("spare_mics")
         self._spare = SpareMics(setup, size, len(self._usable)) if refines else None
         self._steering = Steering(setup, size, len(self._usable)) if spare else None
-
-    def _hide_offset(self, frame: np.ndarray) -> None:
-        """Fill the bins that a DC offset reaches from their neighbour: empty bins would have no solution."""
-        if self._offset:
-            frame[:, : self._offset] = frame[:, self._offset, None]
 
     def _choose_mics(self, heard: list[np.ndarray], frame: np.ndarray) -> None:
         heard.append(frame)
@@ -129,7 +115,7 @@ class OnlineIva(Method):
             self._chosen = microphones.choose(np.array(heard)[:, :, band], self._usable, self._follower.size)
             self._audition = None
             for early in heard:
-                self._separate(early, learn=True)
+                self._follower.process(tiles.tiled(early[self._chosen]), learn=True)
 
     def _separate(self, frame: np.ndarray, learn: bool) -> np.ndarray:
         """(mics, bins) -> the linear outputs, (tiles, K)."""

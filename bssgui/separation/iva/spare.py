@@ -20,6 +20,7 @@ MEMORY_SECONDS = 3.0
 REACH_HZ = 32
 SHARPNESS_FLOOR = 1e-3
 LOADING = 2e-6
+HIGH_HZ, TURNS = 8000, 4  # above this, where speech is faint, the bins take turns to learn
 
 
 class SpareMics:
@@ -32,15 +33,24 @@ class SpareMics:
         self.filters[:, :, 0, 0] = 1 / talkers
         self._V = tiles.complex_zeros(count, talkers, linalg.triangle(mics))
         self._reach = setup.band(0, REACH_HZ).stop
-        self._age = 0.0
+        self._age, self._turn = 0.0, 0
+        self._edges = (
+            np.linspace(tiles.count(setup.band(0, HIGH_HZ).stop + 1), count, TURNS + 1)
+            .clip(0, count)
+            .astype(int)
+        )
 
     def update(self, x: np.ndarray, images: np.ndarray) -> None:
         """Learn from all the mics, (tiles, M), and the first estimates of the talkers, (tiles, K)."""
         self._age += self.setup.hop / self.setup.rate
         weights = spatial.smooth(_sharpened(images), self._reach)
         _invert(weights, SHARPNESS_FLOOR)
-        spatial.accumulate(self._V, x, weights, self.setup.decay(min(0.1 + self._age / 4, MEMORY_SECONDS)))
-        _share_out(self._V, self.filters, LOADING)
+        forget = self.setup.decay(min(0.1 + self._age / 4, MEMORY_SECONDS))
+        self._turn = (self._turn + 1) % TURNS
+        high = slice(*self._edges[self._turn : self._turn + 2])
+        for part, frames in (slice(self._edges[0]), 1), (high, TURNS):
+            spatial.accumulate(self._V[part], x[part], np.ascontiguousarray(weights[:, part]), forget**frames)
+            _share_out(self._V[part], self.filters[part], LOADING)
 
     def reorder(self, order: np.ndarray) -> None:
         tiles.reorder(order, self._V, self.filters)

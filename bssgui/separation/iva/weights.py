@@ -22,6 +22,7 @@ class FrameModel:
     def __init__(self, setup: Setup) -> None:
         weight = setup.settings.weight or ("laplace" if setup.settings.published else "gaussian")
         self._laplace = weight == "laplace"
+        self.scale_free = not self._laplace  # nothing then holds the outputs' scale, and it drifts
 
     def observe(self, x: np.ndarray) -> None:
         """Take note of a new (tiles, K) frame of the microphones."""
@@ -40,6 +41,7 @@ class LocalModel(FrameModel):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
+        self.scale_free = False
         self._level = tiles.real_zeros(tiles.count(setup.bins))  # the mixture's usual power
         self._speech = setup.band(*SPEECH_HZ)
         self._reach = setup.band(0, REACH_HZ).stop
