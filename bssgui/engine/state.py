@@ -12,6 +12,7 @@ import pickle
 from collections import deque
 from dataclasses import replace
 from pathlib import Path
+from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,12 +32,14 @@ def save_state(path: Path, separator: Separator) -> None:
     shared = {id(value): ("shared", name) for name, value in _shared(separator).items()}
 
     class Pickler(pickle.Pickler):
-        def persistent_id(self, value: Any) -> tuple[str, ...] | None:
+        def persistent_id(self, value: Any) -> tuple[Any, ...] | None:
             if isinstance(value, np.ndarray | np.generic):
                 arrays[str(id(value))] = value
                 return "array" if isinstance(value, np.ndarray) else "scalar", str(id(value))
             if hasattr(value, "py_func"):  # a compiled kernel, which would pickle its own code
                 return "kernel", value.__module__, value.__name__
+            if isinstance(value, MethodType):
+                return "method", value.__self__, value.__name__
             return shared.get(id(value))
 
     tree = io.BytesIO()
@@ -55,10 +58,15 @@ def load_state(path: Path, fresh: Separator) -> Separator:
     """The stored separator. `fresh` is a new one with the take's settings."""
 
     class Unpickler(pickle.Unpickler):
-        def persistent_load(self, key: tuple[str, ...]) -> Any:
+        def persistent_load(self, key: tuple[Any, ...]) -> Any:
             kind, *names = key
             if kind == "kernel":
                 return self.find_class(*names)
+            if kind == "method":
+                method = getattr(*names)
+                if not isinstance(method, MethodType) or not method.__module__.startswith(TRUSTED):
+                    raise KeyError(names[1])
+                return method
             if kind == "shared":
                 return _shared(fresh)[names[0]]
             return arrays[names[0]] if kind == "array" else arrays[names[0]][()]
