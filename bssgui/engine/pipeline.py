@@ -170,16 +170,16 @@ def _rehearse(settings: Settings, channels: int) -> None:
     separator = new_separator(Setup.resolve(settings, channels, 8000))
     random = np.random.default_rng(0)
     mixing = 0.01 * random.normal(size=(separator.sources, channels))
-    for seconds, mover in ((4, 0), (1, 1), (10, None)):
+    for seconds, movers in ((6, ()), (8, (0,)), (2, (0, 1))):
+        for mover in (mover % separator.sources for mover in movers):
+            mixing[mover] = 0.01 * random.normal(size=channels)
+            separator.mark_moved(mover)
+        if movers and settings.applies("direction") and settings.array:
+            separator.aim(0)
         syllables = random.random((5 * seconds, separator.sources)).repeat(8000 // 5, axis=0) ** 6
         sound = syllables * random.normal(size=syllables.shape) @ mixing
         separator.process(sound + 1e-4 * random.normal(size=sound.shape))
         separator.view()
-        if mover is not None:
-            separator.mark_moved(mover % separator.sources)
-        elif settings.applies("direction") and settings.array:
-            separator.aim(0)
-            separator.process(sound)
 
 
 def start_pipeline(

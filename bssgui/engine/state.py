@@ -23,7 +23,7 @@ from bssgui.errors import InputError
 if TYPE_CHECKING:
     from bssgui.separation.separator import Separator
 
-TRUSTED = ("bssgui.separation.", "bssgui.dsp.")
+TRUSTED = ("bssgui.separation.", "bssgui.dsp.", "bssgui.arrays.geometry")
 _PLAIN = {(kind.__module__, kind.__name__): kind for kind in (deque, complex, slice, range)}
 
 
