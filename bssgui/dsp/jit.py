@@ -6,6 +6,7 @@ from typing import Any
 from numba import njit
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}  # no counting of references
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -15,4 +16,4 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that only kernels call. It may not allocate or return arrays."""
-    return njit(no_cpython_wrapper=True, forceinline=True, _nrt=False, **_OPTIONS)(function)
+    return njit(forceinline=True, **_OPTIONS, **_INNER)(function)

@@ -160,10 +160,8 @@ maximum = _binary(lambda builder, a, b: _choose(builder, a, b, a, b))  # b where
 minimum = _binary(lambda builder, a, b: _choose(builder, b, a, a, b))
 
 
-@intrinsic
-def where_above(_typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    """`then` in the lanes where a > b, else `otherwise`."""
-    return _operation(None, _choose, a, b, then, otherwise)
+# `then` in the lanes where a > b, else `other`
+where_above: Any = intrinsic(lambda _typing, a, b, then, other: _operation(None, _choose, a, b, then, other))
 
 
 def _install(operators: tuple[Any, ...], emit: Callable[..., list[Any]]) -> None:

@@ -69,7 +69,7 @@ class LowLatencyPath:
 def _compromise(
     C: np.ndarray, fitted: np.ndarray, dual: np.ndarray, penalty: float, filters: np.ndarray
 ) -> None:
-    """Replace each filter g by u + the v that minimises |(v − g) x|² + penalty |v − fitted + u|², u the dual."""
+    """g ← dual + the v that minimises |(v − g) x|² + penalty |v − fitted + dual|², for each filter g."""
     count, outputs, mics = filters.shape[:3]
     L = complexes(np.empty((C.shape[2], 2, LANES), np.float32))
     gap = complexes(np.empty((mics, 2, LANES), np.float32))

@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-import pkgutil
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from bssgui.separation.method import Method
 
 
 @dataclass(frozen=True)
@@ -25,53 +20,54 @@ class MethodInfo:
     window: float  # default window in seconds
     published_window: float
 
-    def load(self) -> type[Method]:
-        return pkgutil.resolve_name(f"bssgui.separation.{self.implementation}")
+
+_IVA, _LIVE, _BATCH = "iva.online:OnlineIva", "csv.live:LiveCsv", "csv.batch:BatchCsv"
 
 
-def _row(label: str, summary: str, traits: str, implementation: str, *windows: float) -> MethodInfo:
+def _row(label: str, traits: str, implementation: str, summary: str) -> MethodInfo:
+    windows = (0.256, 0.256) if "iva" in traits else (0.128, 0.064)
     return MethodInfo(label, summary, frozenset(traits.split()), implementation, *windows)
 
 
 METHODS = {
     "fastoss": _row(
         "FastOSS",
+        "iva online marks",
+        _IVA,
         "Separates every talker, and follows the one that moved at the least cost.",
-        *("iva online marks", "iva.online:OnlineIva", 0.256, 0.256),
     ),
     "oss": _row(
-        "OSS",
-        "The same result as FastOSS, updating the whole demixing matrix.",
-        *("iva online marks", "iva.online:OnlineIva", 0.256, 0.256),
+        "OSS", "iva online marks", _IVA, "The same result as FastOSS, updating the whole demixing matrix."
     ),
     "iss": _row(
         "Online ISS",
+        "iva online marks",
+        _IVA,
         "AuxIVA by source steering: every talker until a mark, then the marked one.",
-        *("iva online marks", "iva.online:OnlineIva", 0.256, 0.256),
     ),
     "ip": _row(
         "Online IP",
+        "iva online",
+        _IVA,
         "AuxIVA by iterative projection: adapts every filter all the time, and ignores marks.",
-        *("iva online", "iva.online:OnlineIva", 0.256, 0.256),
     ),
-    "csv": _row(
-        "CSV, live",
-        "Extracts one walking talker, frame by frame.",
-        *("extract online", "csv.live:LiveCsv", 0.128, 0.064),
-    ),
+    "csv": _row("CSV, live", "extract online", _LIVE, "Extracts one walking talker, frame by frame."),
     "sw-csv": _row(
         "Switching CSV, live",
+        "extract online switching",
+        _LIVE,
         "Extracts one walking talker frame by frame, switching between several filters.",
-        *("extract online switching", "csv.live:LiveCsv", 0.128, 0.064),
     ),
     "csv-batch": _row(
         "CSV, whole file",
+        "extract batch",
+        _BATCH,
         "Extracts one walking talker with one filter learnt from the whole file.",
-        *("extract batch", "csv.batch:BatchCsv", 0.128, 0.064),
     ),
     "sw-csv-batch": _row(
         "Switching CSV, whole file",
+        "extract batch switching",
+        _BATCH,
         "Extracts one walking talker with several filters learnt from the whole file.",
-        *("extract batch switching", "csv.batch:BatchCsv", 0.128, 0.064),
     ),
 }

@@ -45,7 +45,7 @@ class Separator:
         self.position = 0  # samples taken so far
         self.events: list[Event] = []  # the marks so far, the detector's included
         self.adapt = True  # switch off to hold the filters and save the CPU
-        self._method = settings.info.load()(setup)
+        self._method = setup.implementation()(setup)
         self._analyser = Analyser(setup.fft, setup.hop, setup.mics)
         self._synthesiser = Synthesiser(setup.fft, setup.hop, setup.outputs)
         self._watch = ChannelWatch(setup.mics, setup.frames(1))
@@ -150,7 +150,7 @@ class Separator:
             self._method.use_mics([index for index, mic in enumerate(self.setup.mics) if mic not in faulty])
 
     def _clean(self, result: np.ndarray) -> np.ndarray:
-        """Outputs or filters with no DC. A method that overflows gives silence, and an online one starts again."""
+        """Outputs or filters with no DC. On overflow they are silent, and an online method starts again."""
         result[..., : self._offset] = 0
         parts = result.view(np.float32).ravel()
         if math.isfinite(np.vdot(parts, parts)):

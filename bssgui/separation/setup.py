@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import pkgutil
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bssgui.errors import InputError
+from bssgui.separation.method import Method
 from bssgui.separation.settings import MAX_MICS, Settings
 
 RATES = (8000, 96000)
@@ -48,6 +50,11 @@ class Setup:
     def frequencies(self) -> np.ndarray:
         """(bins,) in Hz."""
         return np.arange(self.bins) * self.rate / self.fft
+
+    def implementation(self) -> type[Method]:
+        """The class that runs these settings. Importing it loads its kernels."""
+        name = self.settings.info.implementation if self.outputs > 1 else "one_talker:OneTalker"
+        return pkgutil.resolve_name(f"bssgui.separation.{name}")
 
     def band(self, low: float, high: float) -> slice:
         """The bins from `low` up to `high` Hz."""

@@ -29,7 +29,7 @@ class Steering:
         self._no_noise = tiles.real_zeros(1, count)
 
     def update(self, x: np.ndarray, images: np.ndarray, noise: np.ndarray | None = None) -> None:
-        """`x` is (tiles, mics), `images` (tiles, outputs), and `noise` a (1, tiles) power that rivals them."""
+        """`x` is (tiles, mics), `images` (tiles, outputs), and `noise` a rival (1, tiles) power."""
         _learn(
             self._vectors, self._recent, x, images, self._no_noise if noise is None else noise, *self._rates
         )

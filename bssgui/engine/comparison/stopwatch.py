@@ -27,7 +27,7 @@ class Stopwatch(event.Listener):
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        self._setup.settings.info.load()
+        self._setup.implementation()
         self._began = time.thread_time()
         with event.install_listener("numba:compiler_lock", self):
             yield

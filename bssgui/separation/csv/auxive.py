@@ -127,7 +127,7 @@ def _log_costs(blocks: list[np.ndarray], filters: np.ndarray, sigma2: np.ndarray
 def _weighted_sum(weights: np.ndarray, covariances: np.ndarray) -> np.ndarray:
     """(blocks, states, tiles) and (blocks, tiles, triangle) -> (tiles, states, triangle)."""
     total = tiles.complex_zeros(covariances.shape[1], weights.shape[1], covariances.shape[2])
-    _add_blocks(weights.astype(np.float32), covariances, total)
+    _add_blocks(np.ascontiguousarray(weights, np.float32), covariances, total)
     return total
 
 

@@ -21,10 +21,11 @@ from bssgui.separation.setup import Setup
 from bssgui.separation.steering import Steering
 
 STATE_SECONDS = 1.6
-RECENT_SECONDS = 0.8  # twice this when aimed, since the pilot lets fewer frames count
+RECENT_SECONDS = 0.6
+AIMED_SECONDS = 1.6  # in its place, since the pilot lets fewer frames count
 BACKGROUND_SECONDS = 5.0
 LEARNING_SECONDS = 3.0
-REACH_HZ = 24
+REACH_HZ = 8
 
 
 class LiveCsv(Method):
@@ -80,7 +81,7 @@ class LiveCsv(Method):
         self._frames += 1
         start = 1 - 1 / self._frames  # a plain mean, until the memories are full
         slow = min(start, setup.decay(BACKGROUND_SECONDS))
-        quick = min(start, setup.decay(RECENT_SECONDS * (2 if self._pilot else 1)))
+        quick = min(start, setup.decay(AIMED_SECONDS if self._pilot else RECENT_SECONDS))
 
         y = spatial.apply(self._active, x)
         self._steering.update(x, y, 4 * self._noise_power)
@@ -94,7 +95,7 @@ class LiveCsv(Method):
         if self._filters.shape[1] > 1:
             states.choose(self._filters, self._background[:, 0], x, talker)
         states.remember(x, talker, min(start, self._forget))
-        improve(self._background, states.covariances + self._recent, self._filters, 1)
+        improve(self._background, states.with_recent(self._recent), self._filters, 1)
         mixing = responses(self._recent[:, 0], self._filters)[1]
         self._scaled = spatial.rescaled(self._filters, mixing[:, :, self.reference].copy())
         self._active = select(self._scaled, states.active)

@@ -29,7 +29,7 @@ class Outputs:
         self._clean = tiles.real_zeros(tiles.count(setup.bins))  # the last output's power over the noise's
 
     def split(self, heard: np.ndarray, y: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        """The reference mic's bins, the (tiles, 1) extract and that one's (1, tiles) noise power -> (2, bins)."""
+        """(2, bins), from the reference mic's bins, the (tiles, 1) extract and its (1, tiles) noise power."""
         if self._postfilter:
             snr = np.minimum(spatial.powers(y) / (OVERESTIMATE * noise), 1e6)
             _suppress(y, snr, spatial.smooth(snr, 1), self._clean, self.setup.decay(SMOOTHING_SECONDS))
@@ -47,7 +47,7 @@ class Outputs:
         phase: Phase,
         sector: tuple[float, float] | None,
     ) -> View:
-        """From the rescaled (tiles, states, mics) filters, the (tiles, 1, mics) steering, and each bin's state."""
+        """`filters` are (tiles, states, mics) and rescaled; `steering` is (tiles, 1, mics)."""
         bins, switching = self.setup.bins, filters.shape[1] > 1
         active = states.reshape(-1)[:bins].astype(np.int8)
         every = tiles.untiled(filters, bins)

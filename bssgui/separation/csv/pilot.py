@@ -58,7 +58,8 @@ class Pilot:
 def _vote(beams: np.ndarray, x: np.ndarray, recent: np.ndarray, rate: float) -> np.ndarray:
     """Each bin votes for the direction that matches its phases best.
 
-    Returns (3, directions) means over the bins: power, votes, and votes of bins well above their `recent` power.
+    Returns three means over the bins, per direction: power, votes, and the votes of bins that are well
+    above their `recent` power.
     """
     result, scratch = np.zeros((3, beams.shape[1])), np.empty((2, LANES), np.float32)
     phases = complexes(np.empty((x.shape[1], 2, LANES), np.float32))

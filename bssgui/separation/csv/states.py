@@ -18,7 +18,7 @@ INHERITED = 0.3  # of the active state's covariance, by a fresh state
 
 
 class States:
-    """Each state remembers the talker as they were while it was in use, and so stands for a part of the path."""
+    """Each state remembers the talker as they were while it was in use: a part of their path."""
 
     def __init__(self, setup: Setup, count: int) -> None:
         size = tiles.count(setup.bins)
@@ -47,6 +47,11 @@ class States:
     def remember(self, x: np.ndarray, weights: np.ndarray, forget: float) -> None:
         """Add the frame to each bin's own state. The others neither learn nor forget."""
         _remember(self.covariances, x, self.active, weights, forget)
+
+    def with_recent(self, recent: np.ndarray) -> np.ndarray:
+        """The states' covariances, with the talker's (tiles, 1, triangle) recent one added to the active."""
+        in_use = (self.active == self._numbers).swapaxes(0, 1)[:, :, None, None]
+        return np.add(self.covariances, in_use * recent, order="C")
 
     def _renew(self, filters: np.ndarray) -> None:
         """Start the least used state afresh from the active one, and switch to it."""

@@ -15,12 +15,13 @@ import numpy as np
 
 from bssgui.dsp import spatial
 from bssgui.dsp.jit import kernel
-from bssgui.dsp.lanes import LANES, reals, spread, sqrt
+from bssgui.dsp.lanes import LANES, maximum, power, reals, spread, sqrt
 from bssgui.dsp.linalg import TINY
 from bssgui.separation.iva.demixer import Adapter
 
 MOST_BANDS = 48
 WHOLE_PASSES = 4  # against the whole voice range, before two that also heed each band's own region
+QUIET = 0.1
 VOICE_HZ = (150, 5000)
 
 
@@ -30,12 +31,12 @@ def find_order(
     """The best order of the outputs `sources` in each bin, (tiles * LANES, len(sources))."""
     count, size = len(frames[0]), len(sources)
     gains = spatial.powers(adapter.gains)
-    shares = np.empty((count, len(frames), size, LANES), np.float32)
+    stored = np.empty((count, len(frames), size, LANES), np.float32)
     rows = np.array(sources, np.int64)
     for index, x in enumerate(frames):
-        _store_shares(spatial.powers(adapter.separate(x)), gains, rows, shares, index)
-    _standardise(shares)
-    shares = shares.reshape(count, len(frames), size * LANES)
+        _store_powers(spatial.powers(adapter.separate(x)), gains, rows, stored, index)
+    _standardise(stored, QUIET)
+    shares = stored.reshape(count, len(frames), size * LANES)
 
     starts, band_of_tile, (whole, region) = _neighbourhoods(count, bin_hz)
     order = np.tile(np.arange(size), (count * LANES, 1))
@@ -87,24 +88,39 @@ def _neighbourhoods(count: int, bin_hz: float) -> tuple[np.ndarray, np.ndarray, 
 
 
 @kernel
-def _store_shares(
-    powers: np.ndarray, gains: np.ndarray, rows: np.ndarray, shares: np.ndarray, frame: int
+def _store_powers(
+    powers: np.ndarray, gains: np.ndarray, rows: np.ndarray, stored: np.ndarray, frame: int
 ) -> None:
-    powers, gains, shares = reals(powers), reals(gains), reals(shares)
-    for t in range(len(shares)):
-        total = spread(TINY)
-        for k in rows:
-            total += powers[k, t] * gains[k, t]
+    powers, gains, stored = reals(powers), reals(gains), reals(stored)
+    for t in range(len(stored)):
         for place in range(len(rows)):
-            shares[t, frame, place] = powers[rows[place], t] * gains[rows[place], t] / total
+            stored[t, frame, place] = powers[rows[place], t] * gains[rows[place], t]
 
 
 @kernel
-def _standardise(shares: np.ndarray) -> None:
-    """Give each output zero mean over the frames, and each bin unit norm."""
+def _standardise(shares: np.ndarray, quiet: float) -> None:
+    """Turn powers into shares, with zero mean over the frames and unit norm in each bin.
+
+    In a bin that one output rules, shares would be the same all the time and say nothing of who it is.
+    There they fade in frames below `quiet` times the bin's typical power.
+    """
     shares = reals(shares)
     count, frames, size = shares.shape
     for t in range(count):
+        typical, loudest, overall = spread(0.0), spread(0.0), spread(TINY)
+        for k in range(size):
+            total = spread(0.0)
+            for frame in range(frames):
+                total += sqrt(shares[t, frame, k])
+            typical += total * (1 / frames)
+            loudest, overall = maximum(power(total), loudest), overall + power(total)
+        alone = maximum(2.5 * loudest / overall - 1.5, 0.0)
+        for frame in range(frames):
+            total = quiet * power(alone * typical) + TINY
+            for k in range(size):
+                total += shares[t, frame, k]
+            for k in range(size):
+                shares[t, frame, k] /= total
         norm = spread(1e-9)
         for k in range(size):
             total = spread(0.0)

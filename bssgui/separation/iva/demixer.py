@@ -17,7 +17,10 @@ class Adapter(Protocol):
     """What separates and adapts: a `Demixer`, or a tracker that started from one. Arrays are tiled."""
 
     rule: str
-    gains: np.ndarray  # (tiles, K): what turns each output into its image at the reference mic
+
+    @property
+    def gains(self) -> np.ndarray:
+        """(tiles, K): what turns each output into its image at the reference mic."""
 
     def separate(self, x: np.ndarray) -> np.ndarray:
         """(tiles, K) -> (tiles, K), with the filters as they are."""

@@ -128,7 +128,7 @@ class Learner:
         self.age, self._next_review, self._resumed = RESUME_AGE, RESUME_AGE + REVIEW_SECONDS[0], True
 
     def restart(self, start: int) -> None:
-        """Learn afresh from the frames since `start`, and give the talkers their old outputs by their voices."""
+        """Learn afresh from the frames since `start`. The talkers get their old outputs by their voices."""
         if before := self.history.sample(0, start):
             self._voices = voiceprints(self.setup, self.demixer, before)[:-1]
         self.history.drop(0, start)

@@ -26,7 +26,8 @@ PHASE_SECONDS = 0.36  # memory of the outputs' phases
 USUAL_SECONDS = 6.4  # memory of the usual coherence
 DRIFT = 0.015  # coherence above the usual that is not yet evidence
 PURE = 0.1  # and more for each unit of purity, since a clear talker's echoes are coherent too
-ALARM = 0.007  # the sum, in coherence times seconds
+ALARM = 0.009  # the sum, in coherence times seconds
+MATURE_SECONDS = 25.0  # the alarm is higher until then, while the filters still have leaks of their own
 MOST = 0.04  # that the sum holds, so that it falls soon after the cause is gone
 EVIDENCE_SECONDS = 5.0
 BEFORE_SECONDS = 5.0  # before a move, in which it is noted who was talking
@@ -70,7 +71,7 @@ class Motion:
 
     @property
     def alarmed(self) -> bool:
-        return self._sum > ALARM
+        return self._sum * min(1, self._seen * self._step / MATURE_SECONDS) ** 2 > ALARM
 
     @property
     def seconds(self) -> float:
@@ -120,7 +121,7 @@ class Motion:
     def heard_before(self, first: float, last: float) -> np.ndarray:
         """Whether each talker was heard from `first` to `last` seconds before the move."""
         before = np.array(self._purities)[: -self.frames][::-1]
-        return (before[round(last / self._step) : round(first / self._step)] > self._heard_above).any(0)
+        return (before[round(last / self._step) : round(first / self._step)] > self._heard_above).sum(0) > 0
 
     def clear(self) -> None:
         self._phases[:] = self._sum = self.frames = 0

@@ -48,7 +48,8 @@ class OnlineIva(Method):
         self._start()
 
     def mark_moved(self, event: Event) -> None:
-        if "marks" in self.setup.settings.info.traits and event.source < self._follower.size > 1:
+        size = self._follower.size
+        if "marks" in self.setup.settings.info.traits and size > 1 and event.source < size:
             self._follower.mark(event)
             if self._spare:
                 self._spare.hurry()
@@ -88,10 +89,8 @@ class OnlineIva(Method):
         else:
             steering = self._by_mic(follower.adapter.matrices()[1], self._chosen)
         phases: list[Phase] = ["learning" if follower.learner.learning else "adapting"] * self.setup.outputs
-        if follower.tracking:
-            phases = [
-                "tracking" if k in follower.tracking.tracker.movers else "held" for k in range(len(phases))
-            ]
+        if follower.movers:
+            phases = ["tracking" if k in follower.movers else "held" for k in range(len(phases))]
         return View(self.filters(), steering, tuple(phases), follower.adapter.rule)
 
     def _start(self) -> None:

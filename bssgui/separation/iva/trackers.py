@@ -148,4 +148,8 @@ class PairTracker:
 
 
 Tracker = IssTracker | OssTracker | PairTracker
-TRACKERS = {"iss": IssTracker, "oss": OssTracker, "fastoss": FastOssTracker}
+TRACKERS: dict[str, type[IssTracker | OssTracker]] = {
+    "iss": IssTracker,
+    "oss": OssTracker,
+    "fastoss": FastOssTracker,
+}

@@ -21,12 +21,11 @@ QUICK_RECOVERY = (0.1, 0.25, 0.6)  # the first memory in seconds, how fast it gr
 SURE = (0.008, 0.035)  # the coherence at which a mover starts to count as talking, and surely does
 ECHO = 0.4  # the coherence that a still talker's echoes give, for each unit of their purity
 SETTLE_SECONDS = 2.5  # that a mover must be heard for before hand-back; a second more for two
+ARRIVED_SECONDS = 3.0  # of a mover's last talk, which hand-back takes to be from the new place
 WALKING = 0.05  # the lead over second-old filters above which a mover is taken to be walking
 PATIENCE_SECONDS = 60.0  # to wait for a silent mover
-UNMOVED = (
-    2.5,
-    0.7,
-)  # a mover heard this long from the old place, and less than this from a new one, did not move
+STAYED_SECONDS = 2.5  # of being heard from the old place, for a marked talker not to have moved,
+UNHEARD_SECONDS = 0.7  # if they have been heard from a new one for less than this
 WATCH_SECONDS = 2.0  # after the mark, however far it was rewound
 REFUTED_SECONDS = 0.8  # of a detected mover being heard from the old place
 HARM = 0.2  # the loss on a still talker's old frames above which the tracker has taken their voice
@@ -41,10 +40,11 @@ class Tracking:
         self.talked = 0.0  # seconds for which the movers have been heard from a new place
         self._learner, self._setup = learner, learner.setup
         self._still = np.array([k for k in range(learner.demixer.size) if k not in tracker.movers], np.int64)
-        self._talk: deque[int] = deque(
-            maxlen=self._setup.frames(3 * len(tracker.movers))
-        )  # their last frames
-        self._talking = self._stayed = 0.0  # how surely they talk now; seconds heard from the old place
+        self._talk: deque[int] = deque(maxlen=self._setup.frames(ARRIVED_SECONDS * len(tracker.movers)))
+        self._talking = 0.0  # how surely, now
+        self._stayed = np.zeros(
+            len(tracker.movers)
+        )  # seconds for which each has been heard from the old place
         self._marked = learner.frames
         self._lead = 0.0
         self._filters = Past(maxlen=2)  # W, a second and two seconds ago
@@ -56,35 +56,42 @@ class Tracking:
     def settled(self) -> bool:
         """Whether the movers have been heard enough from where they now stay."""
         watched = self._learner.frames - self._marked >= self._setup.frames(WATCH_SECONDS)
-        return (
-            watched and self.talked >= SETTLE_SECONDS + len(self.tracker.movers) - 1 and self._lead < WALKING
-        )
+        heard = self.talked >= SETTLE_SECONDS + len(self.tracker.movers) - 1 or self._waited
+        return watched and heard and self._lead < WALKING
 
     @property
     def pointless(self) -> bool:
         """Whether nobody seems to have moved."""
-        waited = self._learner.frames - self.start >= self._setup.frames(PATIENCE_SECONDS)
-        if self.by == "detector" and self._stayed >= REFUTED_SECONDS:
+        if self.by == "detector" and self._stayed.min() >= REFUTED_SECONDS:
             return True
-        return (waited or self._stayed >= UNMOVED[0]) and self.talked < UNMOVED[1]
+        return (self._waited or self._stayed.min() >= STAYED_SECONDS) and self.talked < UNHEARD_SECONDS
 
     @property
     def arrived(self) -> int:
         """The frame since which the movers have been still, once `settled`."""
         return self._talk[0] if len(self._talk) == self._talk.maxlen else self.start
 
+    @property
+    def _waited(self) -> bool:
+        return self._learner.frames - self._marked >= self._setup.frames(PATIENCE_SECONDS)
+
+    def renew(self, by: str) -> None:
+        """A mover has been marked again."""
+        self.by, self._marked = by, self._learner.frames
+        self.talked, self._stayed[:] = min(self.talked, 1.0), 0
+
     def update(self, x: np.ndarray, y: np.ndarray, leak: Leak | None, frames: int = 1) -> np.ndarray:
         """Learn from a frame that stands for `frames`, and return its outputs.
 
-        `leak` is `Motion.measure` of it through the filters from before the move. Quick recovery learns only as
-        far as those leak, or the mover's output would take over whoever else is talking.
+        `leak` is how it leaks through the filters from before the move. Quick recovery learns only as far
+        as they do, or the mover's output would take over whoever else is talking.
         """
         setup, tracker = self._setup, self.tracker
         coherence = leak.coherence - ECHO * float(leak.purity[self._still].sum()) if leak else 1.0
         self._talking = min(max((coherence - SURE[0]) / (SURE[1] - SURE[0]), 0.005), 1.0)
         talk = frames * self._talking
-        if leak and leak.heard[list(tracker.movers)].any() and self._filters:  # not while it is rewound
-            self._stayed += frames * setup.hop / setup.rate
+        if leak and self._filters:  # not while it is rewound
+            self._stayed += leak.heard[list(tracker.movers)] * setup.hop / setup.rate
         self.talked += talk * setup.hop / setup.rate
         forget = self._learner.forget**frames
         if setup.settings.uses("quick_recovery"):
@@ -104,8 +111,10 @@ class Tracking:
             self._talk.append(self._learner.frames)
 
     def steals(self, band: slice) -> bool:
-        """Whether a still talker's old, clear frames no longer come out on their output."""
+        """Whether a still talker's old, clear frames have left their output. Looks twice a second."""
         learner = self._learner
+        if learner.frames % self._setup.frames(0.5):
+            return False
         for k in self._still:
             losses = [
                 _lead(self.tracker.separate(x)[band], learner.demixer.separate(x)[band], np.array([k]))
@@ -119,6 +128,8 @@ class Tracking:
         """Twice a second, put two movers' bins in order, and the two on their own outputs."""
         setup, learner, tracker = self._setup, self._learner, self.tracker
         if not isinstance(tracker, PairTracker) or learner.frames % setup.frames(0.5):
+            return
+        if not setup.settings.uses("align"):
             return
         if frames := learner.history.sample(max(self.start, learner.frames - setup.frames(6))):
             order = find_order(tracker, frames, tracker.movers, setup.rate / setup.fft)

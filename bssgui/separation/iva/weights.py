@@ -11,7 +11,7 @@ from bssgui.dsp.linalg import TINY
 from bssgui.separation.setup import Setup
 
 REACH_HZ = 32  # how far to each side a bin's neighbours count
-FLOOR = 0.1  # of the sources' mean variance
+FLOOR = 0.25  # of the sources' mean variance
 LEVEL_SECONDS = 6.4
 SPEECH_HZ = (60, 8000)
 
