@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from bssgui.dsp.direction import estimate_azimuths
 from bssgui.engine.snapshot import (
     COLUMN_RATE,
     HISTORY_COLUMNS,
@@ -79,14 +78,6 @@ def decibels(power: np.ndarray) -> np.ndarray:
 def join_lanes(mixture: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     """(samples,) and (samples, outputs) -> (samples, lanes), with corrupt samples as zeros."""
     return np.column_stack([np.where(np.abs(mixture) < 1e10, mixture, 0), outputs])
-
-
-def azimuths_of(view: View, setup: Setup) -> tuple[float | None, ...] | None:
-    """As `Separator.azimuths`, from a view that has been taken already."""
-    if not setup.settings.array:
-        return None
-    found = estimate_azimuths(view.steering, setup.settings.array.positions, setup.frequencies).tolist()
-    return (*(None if math.isnan(one) else one for one in found), *[None] * (setup.outputs - len(found)))
 
 
 def thin(view: View, setup: Setup, azimuths: tuple[float | None, ...] | None) -> Beams:

@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bssgui.engine.cues import Cues
-from bssgui.engine.display import azimuths_of
 from bssgui.engine.job import Report
 from bssgui.engine.snapshot import Task
 from bssgui.engine.sound import Sound, blocks, read_padded
@@ -66,7 +65,7 @@ class Pipeline:
 
     def azimuths(self) -> tuple[float | None, ...] | None:
         """Each output's direction in degrees, or None without a geometry."""
-        return azimuths_of(self.separator.view(), self.setup) if self.setup.settings.array else None
+        return self.separator.view().azimuths(self.setup) if self.setup.settings.array else None
 
     def process(self, block: np.ndarray) -> np.ndarray:
         """(samples, channels) -> the (samples, outputs) that are now known; `latency` fewer at first."""

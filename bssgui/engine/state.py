@@ -55,7 +55,7 @@ def save_state(path: Path, separator: Separator) -> None:
 
 
 def load_state(path: Path, fresh: Separator) -> Separator:
-    """The stored separator. `fresh` is a new one with the take's settings."""
+    """The stored separator; or `fresh`, a new one with the take's settings, if another version stored it."""
 
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, key: tuple[Any, ...]) -> Any:
@@ -86,8 +86,10 @@ def load_state(path: Path, fresh: Separator) -> Separator:
         separator = Unpickler(io.BytesIO(arrays["tree"].tobytes())).load() if version == __version__ else None
     except Exception as error:  # damage can surface as nearly any exception
         raise InputError(f"{path} is missing or damaged: open the take's input.wav instead") from error
+    if version != __version__:
+        return fresh
     if not isinstance(separator, type(fresh)):
-        raise InputError(f"{path} needs bssgui {version}: open the take's input.wav instead")
+        raise InputError(f"{path} is damaged: open the take's input.wav instead")
     if setup != _fingerprint(fresh):
         raise InputError(f'{path} was learnt with other settings or input: set "state" to false in run.json')
     return separator

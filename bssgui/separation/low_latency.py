@@ -42,10 +42,8 @@ class LowLatencyPath:
     def hear(self, frame: np.ndarray) -> None:
         """Add a (mics, bins) frame to the covariance, scaled so that level and silence do not matter."""
         x = tiles.tiled(frame)
-        powers = spatial.powers(x[: tiles.count(self.setup.band(0, 8000).stop)])
-        level = float(
-            powers[:, 1:].mean() + 1e-4 * powers[:, 0].mean()
-        )  # the first tile may hold a DC offset
+        powers = spatial.powers(x).reshape(-1)[self.setup.band(0, 8000)]
+        level = float(powers[2:].mean() + 1e-6 * powers[0])  # the first bins may hold a DC offset
         if level > TINY:
             self._frames += 1
             forget = min(1 - 1 / self._frames, self.setup.decay(MEMORY_SECONDS))

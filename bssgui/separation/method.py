@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from bssgui.dsp.direction import estimate_azimuths
 from bssgui.errors import InputError
 
 if TYPE_CHECKING:
@@ -38,6 +40,13 @@ class View:
     state_filters: np.ndarray | None = None  # (states, mics, bins): every switching state's filter
     active_states: np.ndarray | None = None  # (bins,) int: the state that each bin uses
     sector: tuple[float, float] | None = None  # the aimed sector's centre and half-width, degrees
+
+    def azimuths(self, setup: Setup) -> tuple[float | None, ...] | None:
+        """Each output's direction in degrees, or None where it has none. None without a geometry."""
+        if not setup.settings.array:
+            return None
+        found = estimate_azimuths(self.steering, setup.settings.array.positions, setup.frequencies).tolist()
+        return (*(None if math.isnan(one) else one for one in found), *[None] * (setup.outputs - len(found)))
 
 
 class Method(ABC):

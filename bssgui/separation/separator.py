@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from bssgui.arrays import load_geometry
-from bssgui.dsp.direction import estimate_azimuths
 from bssgui.dsp.stft import Analyser, Synthesiser
 from bssgui.errors import InputError
 from bssgui.separation.channels import ChannelFault, ChannelWatch
@@ -107,13 +106,7 @@ class Separator:
 
     def azimuths(self) -> list[float | None]:
         """Each output's direction in degrees; None where it has none, or there is no geometry."""
-        found = []
-        if self.settings.array:
-            positions = self.settings.array.positions
-            found = estimate_azimuths(self.view().steering, positions, self.setup.frequencies).tolist()
-        return [None if np.isnan(azimuth) else azimuth for azimuth in found] + [None] * (
-            self.sources - len(found)
-        )
+        return list(self.view().azimuths(self.setup) or [None] * self.sources)
 
     @property
     def faults(self) -> list[ChannelFault]:

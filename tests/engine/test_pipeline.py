@@ -70,7 +70,14 @@ def test_a_state_is_refused_for_other_settings(tmp_path):
         load_state(tmp_path / "state.npz", separator(replace(SMALL, fft=1024)))
 
 
-@pytest.mark.parametrize(("module", "name"), [("pathlib", "Path"), ("bssgui.separation.methods", "pkgutil")])
+def test_another_version_opens_the_take_from_a_cold_start(tmp_path, monkeypatch):
+    save_state(tmp_path / "state.npz", separator())
+    monkeypatch.setattr("bssgui.engine.state.__version__", "99")
+    fresh = separator()
+    assert load_state(tmp_path / "state.npz", fresh) is fresh
+
+
+@pytest.mark.parametrize(("module", "name"), [("pathlib", "Path"), ("bssgui.separation.setup", "pkgutil")])
 def test_a_state_may_name_nothing_but_the_methods_own_code(tmp_path, module, name):
     tree = pickle.GLOBAL + f"{module}\n{name}\n".encode() + pickle.STOP
     assert pickle.load(io.BytesIO(tree))

@@ -15,7 +15,7 @@ from bssgui.audio.playhead import Follower
 from bssgui.audio.speaker import LOW_LATENCY, SAFE_LATENCY, Speaker
 from bssgui.engine import commands
 from bssgui.engine.cues import Cues
-from bssgui.engine.display import FULL_SCALE, METER_SECONDS, azimuths_of, join_lanes, measure, thin
+from bssgui.engine.display import FULL_SCALE, METER_SECONDS, join_lanes, measure, thin
 from bssgui.engine.folder import check_free
 from bssgui.engine.job import Job, Report
 from bssgui.engine.live import health
@@ -256,7 +256,7 @@ class LiveSource(Source):
             self._faults = (*health.remixing(capture), *health.diagnose(health.excerpt(capture), mics))
         if (latest := self._separation.view) is not self._view:
             self._view = latest
-            self._beams = latest and thin(*latest, azimuths_of(*latest))
+            self._beams = latest and thin(*latest, latest[0].azimuths(latest[1]))
         end = self._separation.outputs.end
         if setup and self._beams and end / rate >= (self._points[-1][0] if self._points else 0) + CHART_STEP:
             count = round(CHART_STEP * rate)

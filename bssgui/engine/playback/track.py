@@ -19,7 +19,7 @@ from itertools import zip_longest
 import numpy as np
 
 from bssgui.engine.cues import Cues
-from bssgui.engine.display import FULL_SCALE, azimuths_of, join_lanes, thin
+from bssgui.engine.display import FULL_SCALE, join_lanes, thin
 from bssgui.engine.pipeline import Pipeline, schedule
 from bssgui.engine.playback.checkpoints import Checkpoints
 from bssgui.engine.playback.chunks import AHEAD, BEHIND, Chunk, Chunks
@@ -211,7 +211,7 @@ class Track:
             parts.append(pipeline.pull(self._sound, count))
             views += [pipeline.separator.view()] if keep else []
         if keep:
-            azimuths = azimuths_of(views[-1], self.setup)
+            azimuths = views[-1].azimuths(self.setup)
         else:
             azimuths = pipeline.azimuths() if index % self.curves.stride == 0 else None
         start = index * self.size

@@ -20,8 +20,8 @@ from bssgui.dsp.linalg import TINY
 from bssgui.separation.iva.demixer import Adapter
 
 MOST_BANDS = 48
-WHOLE_PASSES = 4  # against the whole voice range, before two that also heed each band's own region
 QUIET = 0.1
+SEED = 0.35  # how far up the voice range the band is that keeps its order, by weight
 VOICE_HZ = (150, 5000)
 
 
@@ -39,13 +39,12 @@ def find_order(
     shares = stored.reshape(count, len(frames), size * LANES)
 
     starts, band_of_tile, (whole, region) = _neighbourhoods(count, bin_hz)
-    order = np.tile(np.arange(size), (count * LANES, 1))
-    picks = np.tile(np.eye(size, dtype=np.float32).repeat(LANES, 0), (count, 1, 1))
+    bands = np.add.reduceat(stored @ np.ones(LANES, np.float32), starts)  # (bands, frames, K)
+    tile_order = _grown(bands, whole[0])[band_of_tile]
+    order = tile_order.repeat(LANES, 0)
+    picks = np.ascontiguousarray(np.eye(size, dtype=np.float32)[tile_order].swapaxes(1, 2).repeat(LANES, 1))
     voice = min(count, math.ceil(VOICE_HZ[1] / bin_hz / LANES))
-    bands = np.zeros((len(starts), len(frames), size), np.float32)
-    for end, neighbourhood in (
-        [(voice, whole)] * (WHOLE_PASSES - 1) + [(count, whole)] + [(count, region)] * 2
-    ):
+    for end, neighbourhood in [(voice, whole)] * 3 + [(count, whole), (count, region), (count, region)]:
         firsts = starts[starts < end]
         bands[: len(firsts)] = np.add.reduceat(shares[:end] @ picks[:end], firsts)
         patterns = (neighbourhood @ bands.reshape(len(bands), -1)).reshape(bands.shape).swapaxes(1, 2)
@@ -53,6 +52,20 @@ def find_order(
         scores = (patterns[band_of_tile[:end]] @ shares[:end]).reshape(end, size, size, LANES)
         _assign(scores, order[: end * LANES], picks)
     return order
+
+
+def _grown(bands: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """An order for each of the (bands, frames, K) patterns, fitting each to those before it.
+
+    The passes that follow move single bins, and so cannot mend two talkers swapped over a wide band.
+    """
+    orders = np.tile(np.arange(bands.shape[2]), (len(bands), 1))
+    first = int(np.searchsorted(np.cumsum(weights), SEED * weights.sum()))
+    pattern = bands[first].copy()
+    for band in *range(first + 1, len(bands)), *range(first - 1, -1, -1):
+        orders[band] = best_order(pattern.T @ bands[band])
+        pattern += bands[band][:, orders[band]]
+    return orders
 
 
 def best_order(scores: np.ndarray) -> np.ndarray:

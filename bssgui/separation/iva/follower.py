@@ -77,6 +77,8 @@ class Follower:
             start = before.start if self._rewinds else start
             if (before.by, event.by) == ("detector", "user"):  # the click overrules the detector
                 movers, self.tracking = (), None
+        elif before and self._hands_back and before.settled_within(2):
+            movers = ()  # the first has all but arrived, and one mover is far easier to follow than two
         self._track((*movers, event.source), event.by, start)
 
     def mature(self) -> None:
@@ -122,7 +124,7 @@ class Follower:
         """Hand back once the movers are still, and drop or correct a tracker that was wrong."""
         if tracking.pointless or tracking.steals(lookout.band):
             self._adapt_all(2 * HUSH_SECONDS)
-        elif tracking.settled and not (self._detects and lookout.undecided):
+        elif tracking.settled_within(1) and not (self._detects and lookout.undecided):
             meant = None if tracking.by == "correction" else lookout.meant(tracking)
             if meant is not None:
                 self._track((meant,), "correction", tracking.start)

@@ -10,7 +10,7 @@ import numpy as np
 from bssgui.dsp import spatial, tiles
 from bssgui.separation.iva import microphones
 from bssgui.separation.iva.follower import Follower
-from bssgui.separation.iva.postfilter import postfilter
+from bssgui.separation.iva.postfilter import cap, postfilter
 from bssgui.separation.iva.spare import SpareMics
 from bssgui.separation.method import Event, Method, Phase, Progress, View
 from bssgui.separation.pauses import PauseGate
@@ -37,6 +37,8 @@ class OnlineIva(Method):
             self._choose_mics(self._audition, frame)
             learn = False
         images = self._separate(frame, learn)
+        if not self.setup.settings.published:
+            cap(images, tiles.tiled(frame[self.reference, None]))
         if self._postfilter:
             postfilter(images)
         outputs = tiles.untiled(images, self.setup.bins)

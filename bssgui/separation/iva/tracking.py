@@ -52,12 +52,11 @@ class Tracking:
         if isinstance(tracker, PairTracker) and (before := learner.history.sample(0, start)):
             self._voices = voiceprints(self._setup, learner.demixer, before)[list(tracker.movers)]
 
-    @property
-    def settled(self) -> bool:
-        """Whether the movers have been heard enough from where they now stay."""
+    def settled_within(self, slack: float) -> bool:
+        """Whether the movers have been heard enough from where they now stay; more `slack` asks less."""
         watched = self._learner.frames - self._marked >= self._setup.frames(WATCH_SECONDS)
         heard = self.talked >= SETTLE_SECONDS + len(self.tracker.movers) - 1 or self._waited
-        return watched and heard and self._lead < WALKING
+        return watched and heard and self._lead < slack * WALKING
 
     @property
     def pointless(self) -> bool:
@@ -68,7 +67,7 @@ class Tracking:
 
     @property
     def arrived(self) -> int:
-        """The frame since which the movers have been still, once `settled`."""
+        """The frame since which the movers have been still, once they have settled."""
         return self._talk[0] if len(self._talk) == self._talk.maxlen else self.start
 
     @property

@@ -18,7 +18,7 @@ from bssgui.dsp.jit import kernel, subroutine
 from bssgui.dsp.lanes import LANES, as_complex, complexes, conj, maximum, power, reals, spread, sqrt
 from bssgui.dsp.linalg import TINY, Lanes, cholesky, dot, solve, times_conjugate, trace
 
-LOADING = 2e-7  # of a covariance's trace: about what single precision loses anyway
+LOADING = 1e-6  # of a covariance's trace; with much less, single precision fails in the lowest bins
 
 
 @subroutine

@@ -1,0 +1,59 @@
+"""The switching CSV paper's table, rebuilt: one talker walks an arc among five noises.
+
+python benchmarks/switching.py [SCENES]
+
+Cells are iSDR / iSIR in dB, the mean over the scenes: BSS-eval with 512 taps, the talker's and each noise's
+image at mic 1 as references, less the score of mic 1.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+import numpy as np
+from speech import separate
+from tables import print_table
+
+from bssgui.scenes.experiments import arc_walk
+from bssgui.scenes.renderer import Renderer
+from bssgui.scoring.bss_eval import BssEval
+
+MICS = range(2, 7)
+LINEAR = {"postfilter": False}
+VARIANTS = {
+    "`csv-batch --published`": ("csv-batch", {"published": True}),
+    "`sw-csv-batch --published`": ("sw-csv-batch", {"published": True}),
+    "`csv-batch --no-postfilter`": ("csv-batch", LINEAR),
+    "`sw-csv-batch --no-postfilter`": ("sw-csv-batch", LINEAR),
+    "`csv --no-postfilter`": ("csv", LINEAR),
+    "`sw-csv --no-postfilter`": ("sw-csv", LINEAR),
+    "`sw-csv-batch`, with the post-filter": ("sw-csv-batch", {}),
+    "`sw-csv`, with the post-filter": ("sw-csv", {}),
+}
+
+
+def scores(seed: int) -> np.ndarray:
+    """(variants, mics, 2)."""
+    mixture, images = Renderer(arc_walk(seed)).render()
+    result = np.empty((len(VARIANTS), len(MICS), 2))
+    for place in np.ndindex(result.shape[:2]):
+        method, options = list(VARIANTS.values())[place[0]]
+        outputs, _ = separate(mixture[:, : MICS[place[1]]], method, **options)
+        meter = BssEval(images.shape[1], 1)
+        meter.add(images, outputs[:1].T, mixture[:, 0])
+        result[place] = np.array(meter.improvements(np.zeros(images.shape[1], int)))[:, 0]
+    return result
+
+
+if __name__ == "__main__":
+    scenes = np.array([scores(seed) for seed in range(int(sys.argv[1]) if len(sys.argv) > 1 else 10)])
+    rows = [
+        [name, *(f"{sdr:.2f} / {sir:.2f}" for sdr, sir in row)]
+        for name, row in zip(VARIANTS, scenes.mean(0), strict=True)
+    ]
+    print_table(["", *(f"{mics} mics" for mics in MICS)], rows)
+    wins = scenes[:, 1, :, 0] > scenes[:, 0, :, 0]
+    print(f"As published, switching has the higher iSDR in {wins.sum()} of {wins.size} cases.")

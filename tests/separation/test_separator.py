@@ -1,0 +1,110 @@
+"""What holds for every method."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from speech import RATE, difference, render, separate
+
+from bssgui import Separator
+from bssgui.errors import InputError
+from bssgui.scenes.experiments import meeting
+from bssgui.separation.methods import METHODS
+from bssgui.separation.settings import OPTIONS
+
+ONLINE = [name for name, info in METHODS.items() if "online" in info.traits]
+
+
+def sound(seconds=4):
+    return render(meeting(0, 2, 4, seconds=12, start=6))[0][: seconds * RATE]
+
+
+@pytest.mark.parametrize("options", [{}, {"sources": 2, "low_latency": True}, {"method": "sw-csv"}])
+@settings(max_examples=4)
+@given(cuts=st.lists(st.integers(0, 4 * RATE), max_size=12))
+def test_block_sizes_change_nothing(options, cuts):
+    whole = Separator(channels=4, rate=RATE, **options).process(sound())
+    separator = Separator(channels=4, rate=RATE, **options)
+    parts = [separator.process(block) for block in np.split(sound(), sorted(cuts))]
+    np.testing.assert_array_equal(np.vstack(parts), whole)
+
+
+@pytest.mark.parametrize("method", ONLINE)
+def test_a_copy_goes_on_as_the_original_would_and_leaves_it_alone(method):
+    straight, original = (Separator(method, channels=4, rate=RATE, sources=3) for _ in range(2))
+    head, tail = np.split(sound(12), [5 * RATE])
+    for separator in straight, original:
+        separator.process(head)
+    copy, spoiler = original.copy(), original.copy()
+    spoiler.mark_moved(1)
+    spoiler.process(tail[::-1])
+    expected = straight.process(tail)
+    np.testing.assert_array_equal(copy.process(tail), expected)
+    np.testing.assert_array_equal(original.process(tail), expected)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("published", [False, True])
+def test_odd_input_gives_finite_output(method, published):
+    tone = np.sin(np.arange(RATE))[:, None] * [1, 0.5, 0.2]
+    for odd in np.zeros((RATE, 3)), np.ones((RATE, 3)), tone, sound(1)[:, [0, 0, 0]], sound(1)[:5, :3]:
+        outputs, separator = separate(odd, method, published=published)
+        assert outputs.shape == (separator.sources, len(odd))
+        assert abs(outputs).max() < 100
+        assert np.isfinite(separator.view().filters).all()
+
+
+@settings(max_examples=25)
+@given(
+    method=st.sampled_from(list(METHODS)),
+    channels=st.sampled_from([2, 3, 5, 16]),
+    rate=st.sampled_from([8000, 22050, 96000]),
+    fft=st.sampled_from([None, 32, 250, 1001, 16384]),
+    sources=st.sampled_from([None, 1, 2]),
+    flipped=st.sets(st.sampled_from([name for name, option in OPTIONS.items() if option.kind is bool])),
+)
+def test_any_allowed_settings_run(method, channels, rate, fft, sources, flipped):
+    random = np.random.default_rng(0)
+    noise = (
+        random.normal(size=(24000, channels)) * random.exponential(size=(24, channels)).repeat(1000, 0) ** 2
+    )
+    switches = {name: name in ("published", "prime", "low_latency") for name in flipped}
+    marks = [(16000 / rate, 0)]
+    outputs, separator = separate(noise, method, marks, rate, fft=fft, sources=sources, **switches)
+    assert np.isfinite(outputs).all() and outputs.any()
+    assert separator.view().filters.shape == (separator.sources, channels, separator.setup.bins)
+
+
+@pytest.mark.parametrize("options", [{"published": True}, {"sources": 2}, {"method": "sw-csv"}])
+def test_the_view_shows_the_filters_that_make_the_outputs(options):
+    separator = Separator(channels=4, rate=RATE, postfilter=False, **options)
+    separator.process(sound())
+    separator.adapt = False
+    wave = np.exp(2j * np.pi * 100 / separator.setup.fft * np.arange(RATE))
+    outputs = separator.process(np.outer(wave.real, [0, 0.01, 0, 0]) + np.outer(wave.real, [0.01, 0, 0, 0]))
+    response = separator.view().filters[:, :2, 99:102].sum(1) @ [1, 4, 1] / 6  # the windows span three bins
+    expected = 0.01 * np.outer(wave, response).real
+    late = separator.latency
+    assert difference(expected[late:-late], outputs[2 * late :]) < -60
+
+
+def test_misuse_is_named():
+    separator = Separator(channels=2, rate=RATE)
+    with pytest.raises(InputError, match="shaped"):
+        separator.process(np.zeros((2, 100)))
+    with pytest.raises(InputError, match="source 3"):
+        separator.mark_moved(2)
+    with pytest.raises(InputError, match="aimed"):
+        separator.aim(30)
+    with pytest.raises(InputError, match="geometry"):
+        Separator("csv", channels=2, rate=RATE).aim(30)
+    with pytest.raises(InputError, match="learn"):
+        Separator("csv-batch", channels=2, rate=RATE).process(np.zeros((100, 2)))
+
+
+def test_the_package_loads_neither_qt_nor_portaudio():
+    code = "import sys, bssgui; bssgui.Separator; print({'PyQt6', 'sounddevice'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
