@@ -37,6 +37,7 @@ class LowLatencyPath:
         self.convolver = Convolver(step, self._ahead + setup.fft // 2, mics, setup.outputs)
         self._covariance = tiles.complex_zeros(count, 1, linalg.triangle(mics))
         self._fitted, self._dual = tiles.complex_zeros(2, count, setup.outputs, mics)
+        self._hump = np.hanning(setup.fft // 2).astype(np.float32) / np.float32((setup.fft // 2 - 1) / 2)
         self._frames = 0
 
     def hear(self, frame: np.ndarray) -> None:
@@ -60,6 +61,7 @@ class LowLatencyPath:
         taps[..., half : -self._ahead] = 0
         self._fitted = tiles.tiled(rfft(taps))
         self._dual = free - self._fitted
+        taps[..., :half] -= taps.sum(-1, keepdims=True) * self._hump  # so that no DC offset passes
         self.convolver.set_filters(np.concatenate([taps[..., -self._ahead :], taps[..., :half]], -1))
 
 
