@@ -6,18 +6,19 @@ because the pickle may name only the classes and functions of the layers that do
 
 from __future__ import annotations
 
+import hashlib
 import importlib
 import io
 import pickle
 from collections import deque
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bssgui import __version__
 from bssgui.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def save_state(path: Path, separator: Separator) -> None:
     with path.open("xb") as file:
         np.savez(
             file,
-            version=__version__,
+            version=code_version(),
             setup=_fingerprint(separator),
             tree=np.frombuffer(tree.getvalue(), np.uint8),
             **arrays,
@@ -55,7 +56,7 @@ def save_state(path: Path, separator: Separator) -> None:
 
 
 def load_state(path: Path, fresh: Separator) -> Separator:
-    """The stored separator; or `fresh`, a new one with the take's settings, if another version stored it."""
+    """The stored separator; or `fresh`, a new one with the take's settings, if other code stored it."""
 
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, key: tuple[Any, ...]) -> Any:
@@ -82,17 +83,24 @@ def load_state(path: Path, fresh: Separator) -> Separator:
     try:
         with np.load(path) as archive:
             arrays = dict(archive)
-        version, setup = str(arrays["version"]), str(arrays.get("setup"))
-        separator = Unpickler(io.BytesIO(arrays["tree"].tobytes())).load() if version == __version__ else None
+        if str(arrays["version"]) != code_version():
+            return fresh
+        separator = Unpickler(io.BytesIO(arrays["tree"].tobytes())).load()
     except Exception as error:  # damage can surface as nearly any exception
         raise InputError(f"{path} is missing or damaged: open the take's input.wav instead") from error
-    if version != __version__:
-        return fresh
     if not isinstance(separator, type(fresh)):
         raise InputError(f"{path} is damaged: open the take's input.wav instead")
-    if setup != _fingerprint(fresh):
+    if str(arrays.get("setup")) != _fingerprint(fresh):
         raise InputError(f'{path} was learnt with other settings or input: set "state" to false in run.json')
     return separator
+
+
+@cache
+def code_version() -> str:
+    """A digest of the code whose objects are stored, since any change to it may change their meaning."""
+    package = Path(__file__).parents[1]
+    files = sorted(file for layer in ("dsp", "separation") for file in (package / layer).rglob("*.py"))
+    return hashlib.sha256("".join(file.read_text("utf-8") for file in files).encode()).hexdigest()
 
 
 def _fingerprint(separator: Separator) -> str:

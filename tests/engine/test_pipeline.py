@@ -8,13 +8,13 @@ from driving import talkers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bssgui import Separator, __version__
+from bssgui import Separator
 from bssgui.arrays import circle
 from bssgui.engine.cues import Aiming, Cues, Shedding
 from bssgui.engine.pipeline import Pipeline
 from bssgui.engine.snapshot import DB_RANGE, ROWS, top_frequency
 from bssgui.engine.spectrogram import columns
-from bssgui.engine.state import load_state, save_state
+from bssgui.engine.state import code_version, load_state, save_state
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
 from bssgui.separation.methods import METHODS
@@ -70,9 +70,9 @@ def test_a_state_is_refused_for_other_settings(tmp_path):
         load_state(tmp_path / "state.npz", separator(replace(SMALL, fft=1024)))
 
 
-def test_another_version_opens_the_take_from_a_cold_start(tmp_path, monkeypatch):
+def test_other_separation_code_opens_the_take_from_a_cold_start(tmp_path, monkeypatch):
     save_state(tmp_path / "state.npz", separator())
-    monkeypatch.setattr("bssgui.engine.state.__version__", "99")
+    monkeypatch.setattr("bssgui.engine.state.code_version", lambda: "other")
     fresh = separator()
     assert load_state(tmp_path / "state.npz", fresh) is fresh
 
@@ -81,7 +81,7 @@ def test_another_version_opens_the_take_from_a_cold_start(tmp_path, monkeypatch)
 def test_a_state_may_name_nothing_but_the_methods_own_code(tmp_path, module, name):
     tree = pickle.GLOBAL + f"{module}\n{name}\n".encode() + pickle.STOP
     assert pickle.load(io.BytesIO(tree))
-    np.savez(tmp_path / "state.npz", version=__version__, tree=np.frombuffer(tree, np.uint8))
+    np.savez(tmp_path / "state.npz", version=code_version(), tree=np.frombuffer(tree, np.uint8))
     with pytest.raises(InputError, match="damaged"):
         load_state(tmp_path / "state.npz", separator())
 
