@@ -14,6 +14,7 @@ from bssgui.dsp import spatial
 from bssgui.separation.iva.demixer import Demixer
 from bssgui.separation.iva.learner import Learner
 from bssgui.separation.iva.motion import STILL, Leak, Motion, unheard
+from bssgui.separation.iva.stranger import Stranger, talks_alone
 from bssgui.separation.iva.tracking import Tracking
 from bssgui.separation.iva.voices import distances, voiceprints
 from bssgui.separation.past import Past
@@ -22,7 +23,9 @@ CHECKPOINTS = 5  # a second apart
 FIRST_SECONDS = 9.0  # in which nothing is evidence, after a start
 HUSH_SECONDS = 1.5  # likewise after a change of filters
 DOUBT_SECONDS = 2.0  # how long to wait for silent talkers to speak up
-PLAIN = 0.15  # the coherence that it takes to name a mover who talks alone
+CROWD = 1.6  # talkers heard in a second, above which they count as talking at once
+STEADY = 0.5  # the presence of a talker whose silence means something
+LEAST_SECONDS = 0.3  # of evidence, to say who
 
 
 class Lookout:
@@ -30,15 +33,12 @@ class Lookout:
 
     def __init__(self, learner: Learner) -> None:
         self._learner, self._setup = learner, learner.setup
-        self._anchored = Motion(learner.setup, learner.demixer.size, learner.history.stride)
+        self._anchored = Motion(learner.setup, learner.demixer.size)
         self._latest = self._anchored  # through the tracker's filters while there is one
         self._checkpoints = Past(maxlen=CHECKPOINTS)  # of (frames, Demixer)
         self._calm_from = self._setup.frames(FIRST_SECONDS)
+        self._stranger: Stranger | None = None
         self.band = self._anchored.tiles
-
-    @property
-    def alarmed(self) -> bool:
-        return self._latest.alarmed
 
     @property
     def undecided(self) -> bool:
@@ -46,7 +46,14 @@ class Lookout:
         return 0 < self._latest.seconds < DOUBT_SECONDS + 0.5
 
     @property
+    def guessing(self) -> bool:
+        """Whether a stranger may still be one of several talkers."""
+        return bool(self._stranger and self._stranger.certain and self._stranger.suspects.sum() > 1)
+
+    @property
     def frames_since_move(self) -> int:
+        if self._stranger and self._latest is self._anchored:
+            return max(self._latest.frames, self._learner.frames - self._stranger.start)
         return self._latest.frames
 
     def observe(self, x: np.ndarray, y: np.ndarray) -> Leak:
@@ -54,17 +61,19 @@ class Lookout:
         learner, checkpoints = self._learner, self._checkpoints
         calm, older = learner.frames >= self._calm_from, learner.demixer
         if self._latest is not self._anchored:
-            self._latest.weigh(self._latest.measure(y[self.band]), calm)
+            self._latest.weigh(self._latest.measure(x[self.band], y[self.band]), calm)
         else:
             if not checkpoints or learner.frames - checkpoints[-1][0] >= self._setup.frames(1):
                 checkpoints.append((learner.frames, learner.demixer.copy()))
             older = checkpoints[max(-2, -len(checkpoints))][1]
         leak = self.measure(older, x)
         self._anchored.weigh(leak, calm or self._latest is not self._anchored)
+        self._watch_stranger(x, leak, calm)
         return leak
 
     def measure(self, demixer: Demixer, x: np.ndarray, frames: int = 1) -> Leak:
-        return self._anchored.measure(spatial.apply(demixer.W[self.band], x[self.band]), frames)
+        x = x[self.band]
+        return self._anchored.measure(x, spatial.apply(demixer.W[self.band], x), frames)
 
     def demixer_at(self, start: int) -> Demixer | None:
         """A copy of the last checkpoint up to frame `start`, or of the oldest."""
@@ -80,31 +89,35 @@ class Lookout:
         self._checkpoints.clear()
         self._calm_from = self._learner.frames + self._setup.frames(seconds)
 
+    def close_case(self) -> None:
+        """The filters now own the stranger's place."""
+        self._stranger = None
+
     def movers(self, tracked: tuple[int, ...]) -> list[int]:
-        """Once `alarmed`: the outputs that have moved besides those `tracked`; none if it cannot yet say."""
-        motion = self._latest
-        known, heard, lately = motion.known, motion.heard(motion.frames), motion.heard_before(5, 0)
-        if (heard & ~(lately & known)).any():
-            return []  # someone is new or back from a pause, and the filters have yet to catch up with them
-        free = known.copy()
+        """The outputs that have moved besides those `tracked`; none if it cannot yet say."""
+        if not tracked and self._stranger and self._stranger.certain:
+            return [self._by_voice(self._stranger)]
+        if self._latest.alarmed and self._latest.seconds >= LEAST_SECONDS:
+            return self._missing(tracked)
+        return []
+
+    def _missing(self, tracked: tuple[int, ...]) -> list[int]:
+        """Who has dropped out, of several who were talking at once."""
+        motion, since = self._latest, max(self._latest.frames - 1, 1)
+        known, heard, presence = motion.known, motion.heard(since), motion.presence()
+        if presence.sum() < CROWD or (heard & ~(known & (presence > 0))).any():
+            return []  # they take turns, or the filters have yet to catch up with someone new
+        free = known & (presence > 0)
         free[list(tracked)] = False
         in_place = self._anchored.spoke(self._setup.frames(HUSH_SECONDS)) & bool(tracked)
-        suspects = unheard(motion.purity(motion.frames), free) & ~in_place
-        steady = motion.heard_before(2.5, 0) & motion.heard_before(5, 2.5)
-
-        all_talking = lately[known].all() and (known.all() or steady[suspects].all())
-        if all_talking and suspects.sum() == 1 and (heard & ~suspects).any():
+        suspects = unheard(motion.purity(since), free) & ~in_place
+        steady = presence >= STEADY
+        if suspects.sum() == 1 and steady[suspects].all() and (heard & ~suspects).any():
             return np.flatnonzero(suspects).tolist()
-        if motion.seconds < DOUBT_SECONDS:
-            return []
         fallen_silent = free & steady & ~in_place & ~motion.spoke(max(motion.frames - 4, 2))
-        if fallen_silent.sum() > 1:
+        if motion.seconds >= DOUBT_SECONDS and fallen_silent.sum() > 1:
             return np.flatnonzero(fallen_silent).tolist()
-        if tracked or not known.all():
-            return []  # the voice may be a newcomer's
-        if (heard & steady).any():
-            return self._by_voice(suspects & steady)
-        return self._by_voice(free) if not heard.any() and motion.coherence >= PLAIN else []
+        return []
 
     def meant(self, tracking: Tracking) -> int | None:
         """If the marked talker is plainly where they were and one other plainly is not, that other."""
@@ -117,12 +130,17 @@ class Lookout:
             return int(suspects[0])
         return None
 
-    def _by_voice(self, among: np.ndarray) -> list[int]:
-        """Of the outputs where `among` is true, the one whose talker sounds like what came since the move."""
-        if not among.any():
-            return []
-        history, demixer = self._learner.history, self._checkpoints[0][1]
-        start = self._learner.frames - self.frames_since_move
-        known = voiceprints(self._setup, demixer, history.sample(0, start))[:-1]
-        heard = voiceprints(self._setup, demixer, history.sample(start))[-1:]
-        return [int(np.where(among, distances(known, heard)[:, 0], np.inf).argmin())]
+    def _watch_stranger(self, x: np.ndarray, leak: Leak, calm: bool) -> None:
+        """While an output has never had a talker, a new voice is taken for theirs."""
+        if not self._stranger and calm and talks_alone(leak) and self._anchored.known.all():
+            self._stranger = Stranger(self._setup, len(leak.heard), self._learner.frames - 1)
+        if self._stranger:
+            self._stranger.observe(x, leak)
+            self._stranger = None if self._stranger.dismissed else self._stranger
+
+    def _by_voice(self, stranger: Stranger) -> int:
+        """The suspect who sounds most like the stranger."""
+        demixer = self._checkpoints[0][1] if self._checkpoints else self._learner.demixer
+        known = voiceprints(self._setup, demixer, self._learner.history.sample(0, stranger.start))[:-1]
+        heard = voiceprints(self._setup, demixer, stranger.frames)[-1:]
+        return int(np.where(stranger.suspects, distances(known, heard)[:, 0], np.inf).argmin())

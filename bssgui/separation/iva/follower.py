@@ -57,7 +57,7 @@ class Follower:
 
     def suspect(self) -> int | None:
         """Who the detector has just found to have moved."""
-        if self._detects and self._lookout and self._lookout.alarmed and not self._suspects:
+        if self._detects and self._lookout and not self._suspects:
             self._suspects = self._lookout.movers(self.movers)
         return self._suspects.pop(0) if self._suspects else None
 
@@ -84,6 +84,8 @@ class Follower:
     def mature(self) -> None:
         """The learner has been primed: it needs no quick start, and what it heard is no move."""
         self.learner.age = PRIMED_AGE
+        if self._lookout:
+            self._lookout.close_case()
         self._adapt_all(HUSH_SECONDS)
 
     def _track(self, movers: tuple[int, ...], by: str, start: int) -> None:
@@ -93,6 +95,8 @@ class Follower:
         if len(movers) > 2 or len(movers) == 2 == self.size:
             learner.restart(start)
             self._suspects.clear()
+            if self._lookout:
+                self._lookout.close_case()
             self._adapt_all(FIRST_SECONDS)
             return
         self.tracking = tracking = Tracking(learner, self._tracker(movers), by, start)
@@ -123,15 +127,27 @@ class Follower:
     def _review(self, tracking: Tracking, lookout: Lookout) -> None:
         """Hand back once the movers are still, and drop or correct a tracker that was wrong."""
         if tracking.pointless or tracking.steals(lookout.band):
-            self._adapt_all(2 * HUSH_SECONDS)
+            if not self._correct(tracking, lookout):
+                self._adapt_all(2 * HUSH_SECONDS)
         elif tracking.settled_within(1) and not (self._detects and lookout.undecided):
-            meant = None if tracking.by == "correction" else lookout.meant(tracking)
-            if meant is not None:
-                self._track((meant,), "correction", tracking.start)
+            if tracking.by == "detector" and lookout.guessing and not tracking.waited:
+                return  # until the others have spoken from their places
+            if self._correct(tracking, lookout):
                 return
             self.learner.take_over(*tracking.tracker.matrices(), tracking.start, tracking.arrived)
             self.learner.resume(tracking.arrived)
+            lookout.close_case()
             self._adapt_all(2 * HUSH_SECONDS)
+
+    def _correct(self, tracking: Tracking, lookout: Lookout) -> bool:
+        """Track another talker instead, if it is plainly they who moved."""
+        meant = None if tracking.by == "correction" else lookout.meant(tracking)
+        if meant is None:
+            return False
+        self._track((meant,), "correction", tracking.start)
+        if tracking.by == "detector":
+            self._suspects.append(meant)  # so that its mistake is not the last mark
+        return True
 
     def _adapt_all(self, hush: float) -> None:
         self.tracking = None

@@ -18,8 +18,8 @@ from bssgui.separation.iva.voices import recognise, voiceprints
 from bssgui.separation.past import Past
 
 QUICK_RECOVERY = (0.1, 0.25, 0.6)  # the first memory in seconds, how fast it grows, and its longest
-SURE = (0.008, 0.035)  # the coherence at which a mover starts to count as talking, and surely does
-ECHO = 0.4  # the coherence that a still talker's echoes give, for each unit of their purity
+SURE = (0.0025, 0.012)  # the coherence at which a mover starts to count as talking, and surely does
+ECHO = 0.06  # the coherence that a still talker's echoes give, for each unit of their purity
 SETTLE_SECONDS = 2.5  # that a mover must be heard for before hand-back; a second more for two
 ARRIVED_SECONDS = 3.0  # of a mover's last talk, which hand-back takes to be from the new place
 WALKING = 0.05  # the lead over second-old filters above which a mover is taken to be walking
@@ -55,7 +55,7 @@ class Tracking:
     def settled_within(self, slack: float) -> bool:
         """Whether the movers have been heard enough from where they now stay; more `slack` asks less."""
         watched = self._learner.frames - self._marked >= self._setup.frames(WATCH_SECONDS)
-        heard = self.talked >= SETTLE_SECONDS + len(self.tracker.movers) - 1 or self._waited
+        heard = self.talked >= SETTLE_SECONDS + len(self.tracker.movers) - 1 or self.waited
         return watched and heard and self._lead < slack * WALKING
 
     @property
@@ -63,7 +63,7 @@ class Tracking:
         """Whether nobody seems to have moved."""
         if self.by == "detector" and self._stayed.min() >= REFUTED_SECONDS:
             return True
-        return (self._waited or self._stayed.min() >= STAYED_SECONDS) and self.talked < UNHEARD_SECONDS
+        return (self.waited or self._stayed.min() >= STAYED_SECONDS) and self.talked < UNHEARD_SECONDS
 
     @property
     def arrived(self) -> int:
@@ -71,7 +71,7 @@ class Tracking:
         return self._talk[0] if len(self._talk) == self._talk.maxlen else self.start
 
     @property
-    def _waited(self) -> bool:
+    def waited(self) -> bool:
         return self._learner.frames - self._marked >= self._setup.frames(PATIENCE_SECONDS)
 
     def renew(self, by: str) -> None:
