@@ -16,7 +16,7 @@ from bssgui.separation.iva.learner import Learner
 from bssgui.separation.iva.motion import STILL, Leak, Motion, unheard
 from bssgui.separation.iva.stranger import Stranger, talks_alone
 from bssgui.separation.iva.tracking import Tracking
-from bssgui.separation.iva.voices import distances, voiceprints
+from bssgui.separation.iva.voices import likeness
 from bssgui.separation.past import Past
 
 CHECKPOINTS = 5  # a second apart
@@ -26,6 +26,7 @@ DOUBT_SECONDS = 2.0  # how long to wait for silent talkers to speak up
 CROWD = 1.6  # talkers heard in a second, above which they count as talking at once
 STEADY = 0.5  # the presence of a talker whose silence means something
 LEAST_SECONDS = 0.3  # of evidence, to say who
+VOICE_FRAMES = 30  # of a talker's clearest, to know the voice by
 
 
 class Lookout:
@@ -90,7 +91,7 @@ class Lookout:
         self._calm_from = self._learner.frames + self._setup.frames(seconds)
 
     def close_case(self) -> None:
-        """The filters now own the stranger's place."""
+        """Forget the stranger: the filters own their place, or must learn it unaided."""
         self._stranger = None
 
     def movers(self, tracked: tuple[int, ...]) -> list[int]:
@@ -140,7 +141,9 @@ class Lookout:
 
     def _by_voice(self, stranger: Stranger) -> int:
         """The suspect who sounds most like the stranger."""
-        demixer = self._checkpoints[0][1] if self._checkpoints else self._learner.demixer
-        known = voiceprints(self._setup, demixer, self._learner.history.sample(0, stranger.start))[:-1]
-        heard = voiceprints(self._setup, demixer, stranger.frames)[-1:]
-        return int(np.where(stranger.suspects, distances(known, heard)[:, 0], np.inf).argmin())
+
+        def alike(talker: int) -> float:
+            known = self._learner.history.clearest(talker, stranger.start, VOICE_FRAMES)
+            return likeness(self._setup, known, stranger.frames) if known else 0.0
+
+        return max(np.flatnonzero(stranger.suspects).tolist(), key=alike)

@@ -127,8 +127,11 @@ class Follower:
     def _review(self, tracking: Tracking, lookout: Lookout) -> None:
         """Hand back once the movers are still, and drop or correct a tracker that was wrong."""
         if tracking.pointless or tracking.steals(lookout.band):
-            if not self._correct(tracking, lookout):
-                self._adapt_all(2 * HUSH_SECONDS)
+            if self._correct(tracking, lookout):
+                return
+            if not tracking.pointless:  # or the same talker would be named again at once
+                lookout.close_case()
+            self._adapt_all(2 * HUSH_SECONDS)
         elif tracking.settled_within(1) and not (self._detects and lookout.undecided):
             if tracking.by == "detector" and lookout.guessing and not tracking.waited:
                 return  # until the others have spoken from their places

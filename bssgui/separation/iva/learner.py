@@ -95,7 +95,7 @@ class Learner:
             order = find_order(demixer, frames, range(demixer.size), self.setup.rate / self.setup.fft)
             demixer.reorder(order)
             if self._voices is not None and self.learning:
-                places = recognise(self._voices, voiceprints(self.setup, demixer, frames)[:-1])
+                places = recognise(self._voices, voiceprints(self.setup, demixer, frames))
                 demixer.reorder(np.tile(places, (len(order), 1)))
                 order = order[:, places]
             self.reordered = order
@@ -130,7 +130,7 @@ class Learner:
     def restart(self, start: int) -> None:
         """Learn afresh from the frames since `start`. The talkers get their old outputs by their voices."""
         if before := self.history.sample(0, start):
-            self._voices = voiceprints(self.setup, self.demixer, before)[:-1]
+            self._voices = voiceprints(self.setup, self.demixer, before)
         self.history.drop(0, start)
         self._due.clear()
         self.demixer.started = False

@@ -1,4 +1,4 @@
-"""Tell talkers apart by their long-term spectra, when their places no longer can. This project's addition.
+"""Tell talkers apart by their spectra, when their places no longer can. This project's addition.
 
 It is a weak cue, mostly of pitch, and is asked only where there is nothing better.
 """
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bssgui.dsp import spatial
+from bssgui.dsp import spatial, tiles
 from bssgui.separation.iva.alignment import best_order
 from bssgui.separation.iva.demixer import Adapter
 from bssgui.separation.setup import Setup
@@ -18,29 +18,32 @@ EDGES_HZ = np.r_[np.geomspace(80, 400, 14, endpoint=False), np.geomspace(400, 39
 
 
 def voiceprints(setup: Setup, adapter: Adapter, frames: Sequence[np.ndarray]) -> np.ndarray:
-    """Of each output in the (tiles, K) frames, and last of their mixture: (K + 1, bands)."""
-    edges = np.unique(np.round(EDGES_HZ * setup.fft / setup.rate).astype(int))
-    total = np.full((adapter.gains.shape[1] + 1, len(edges) - 1), 1e-20)
-    for x in frames:
-        powers = spatial.powers(spatial.multiply(adapter.separate(x), adapter.gains)).reshape(
-            len(total) - 1, -1
-        )
-        bands = np.add.reduceat(powers[:, : edges[-1]], edges[:-1], 1)
-        mixture = bands.sum(0)
-        total[:-1] += (
-            np.sqrt(bands) * bands / (mixture + 1e-30)
-        )  # a share's worth, so that leaks count little
-        total[-1] += np.sqrt(mixture)
-    prints = np.log(total)
+    """The long-term spectrum of each output in the (tiles, K) frames: (K, bands)."""
+    bands = _bands(setup, [spatial.multiply(adapter.separate(x), adapter.gains) for x in frames])
+    shares = bands / (bands.sum(1, keepdims=True) + 1e-30)  # so that leaks count little
+    prints = np.log((np.sqrt(bands) * shares).sum(0) + 1e-20)
     return prints - prints.mean(1, keepdims=True)
-
-
-def distances(known: np.ndarray, heard: np.ndarray) -> np.ndarray:
-    """(known, heard), from two lists of voiceprints."""
-    return ((known[:, None] - heard) ** 2).mean(-1)
 
 
 def recognise(known: np.ndarray, heard: np.ndarray) -> np.ndarray:
     """Which of the voices heard is each of the known ones. In doubt, they stay in their order."""
-    costs = distances(known, heard)
+    costs = ((known[:, None] - heard) ** 2).mean(-1)
     return best_order(0.1 * costs.mean() * np.eye(len(costs)) - costs)
+
+
+def likeness(setup: Setup, known: Sequence[np.ndarray], heard: Sequence[np.ndarray]) -> float:
+    """Of two voices that each talk alone in their (tiles, K) frames, from 0 to 1.
+
+    Each frame that is heard is compared with the known one nearest to it, so a second of talk will do.
+    """
+    shapes = [(_bands(setup, frames).sum(1) + 1e-30) ** 0.2 for frames in (known, heard)]
+    old, new = (shape / np.linalg.norm(shape, axis=1, keepdims=True) for shape in shapes)
+    return float((new @ old.T).max(1).mean())
+
+
+def _bands(setup: Setup, frames: Sequence[np.ndarray]) -> np.ndarray:
+    """The powers of (tiles, K) frames: (frames, K, bands)."""
+    edges = np.unique(np.round(EDGES_HZ * setup.fft / setup.rate).astype(int))
+    low = tiles.count(edges[-1])
+    powers = np.array([spatial.powers(x[:low]).reshape(x.shape[1], -1)[:, : edges[-1]] for x in frames])
+    return np.add.reduceat(powers, edges[:-1], 2, float)
