@@ -51,6 +51,11 @@ class Lookout:
         """Whether a stranger may still be one of several talkers."""
         return bool(self._stranger and self._stranger.certain and self._stranger.suspects.sum() > 1)
 
+    def suspects(self, talkers: tuple[int, ...]) -> bool:
+        """Whether a stranger has been heard who may be one of `talkers`."""
+        stranger = self._stranger
+        return bool(stranger and stranger.certain and stranger.suspects[list(talkers)].any())
+
     @property
     def frames_since_move(self) -> int:
         if self._stranger and self._latest is self._anchored:
@@ -127,6 +132,8 @@ class Lookout:
             self._anchored.purity(self._learner.frames - tracking.arrived),
         )
         suspects = np.flatnonzero(unheard(purity, self._anchored.known))
+        if self.suspects(movers):
+            return None
         if len(movers) == len(suspects) == 1 and purity[movers[0]] > 2 * STILL * purity[suspects[0]]:
             return int(suspects[0])
         return None

@@ -126,10 +126,11 @@ class Follower:
 
     def _review(self, tracking: Tracking, lookout: Lookout) -> None:
         """Hand back once the movers are still, and drop or correct a tracker that was wrong."""
-        if tracking.pointless or tracking.steals(lookout.band):
+        pointless = tracking.pointless and (tracking.waited or not lookout.suspects(self.movers))
+        if pointless or tracking.steals(lookout.band):
             if self._correct(tracking, lookout):
                 return
-            if not tracking.pointless:  # or the same talker would be named again at once
+            if not pointless:  # or the same talker would be named again at once
                 lookout.close_case()
             self._adapt_all(2 * HUSH_SECONDS)
         elif tracking.settled_within(1) and not (self._detects and lookout.undecided):

@@ -50,6 +50,7 @@ class Stranger:
         self._heard += leak.heard & (leak.coherence < IN_PLACE)
         if talks_alone(leak):
             self.frames.append(x)
+            self._heard -= leak.heard & self.suspects & (self._heard > 0)  # a mover may stay loudest there
 
 
 def talks_alone(leak: Leak) -> bool:
