@@ -47,20 +47,22 @@ class Lookout:
         return 0 < self._latest.seconds < DOUBT_SECONDS + 0.5
 
     @property
-    def guessing(self) -> bool:
-        """Whether a stranger may still be one of several talkers."""
-        return bool(self._stranger and self._stranger.certain and self._stranger.suspects.sum() > 1)
+    def frames_since_move(self) -> int:
+        if self._stranger and self._latest is self._anchored:
+            return max(self._latest.frames, self._learner.frames - self._stranger.start)
+        return self._latest.frames
 
     def suspects(self, talkers: tuple[int, ...]) -> bool:
         """Whether a stranger has been heard who may be one of `talkers`."""
         stranger = self._stranger
         return bool(stranger and stranger.certain and stranger.suspects[list(talkers)].any())
 
-    @property
-    def frames_since_move(self) -> int:
-        if self._stranger and self._latest is self._anchored:
-            return max(self._latest.frames, self._learner.frames - self._stranger.start)
-        return self._latest.frames
+    def doubts(self, tracking: Tracking) -> bool:
+        """Whether a stranger may be another than the marked talker. Against a click, the voice must say so."""
+        stranger = self._stranger
+        if not (stranger and stranger.certain and stranger.suspects.sum() > 1):
+            return False
+        return tracking.by != "user" or self._by_voice(stranger) not in tracking.tracker.movers
 
     def observe(self, x: np.ndarray, y: np.ndarray) -> Leak:
         """Take a (tiles, K) frame and its outputs. Returns how it leaks through the older filters."""
@@ -132,8 +134,8 @@ class Lookout:
             self._anchored.purity(self._learner.frames - tracking.arrived),
         )
         suspects = np.flatnonzero(unheard(purity, self._anchored.known))
-        if self.suspects(movers):
-            return None
+        if self._stranger and self._stranger.certain and len(movers) == 1:
+            return None if self.suspects(movers) else self._by_voice(self._stranger)
         if len(movers) == len(suspects) == 1 and purity[movers[0]] > 2 * STILL * purity[suspects[0]]:
             return int(suspects[0])
         return None

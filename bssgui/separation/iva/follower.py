@@ -134,7 +134,7 @@ class Follower:
                 lookout.close_case()
             self._adapt_all(2 * HUSH_SECONDS)
         elif tracking.settled_within(1) and not (self._detects and lookout.undecided):
-            if tracking.by == "detector" and lookout.guessing and not tracking.waited:
+            if not tracking.waited and lookout.doubts(tracking):
                 return  # until the others have spoken from their places
             if self._correct(tracking, lookout):
                 return
