@@ -58,7 +58,7 @@ class Lookout:
         return bool(stranger and stranger.certain and stranger.suspects[list(talkers)].any())
 
     def doubts(self, tracking: Tracking) -> bool:
-        """Whether a stranger may be another than the marked talker. Against a click, the voice must say so."""
+        """Whether a stranger may not be the marked talker. Only the voice casts doubt on a click."""
         stranger = self._stranger
         if not (stranger and stranger.certain and stranger.suspects.sum() > 1):
             return False
