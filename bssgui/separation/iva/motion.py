@@ -5,6 +5,8 @@ frame. What this coherence has over its usual value is summed (CUSUM).
 
 *Who*: a still talker keeps turning up alone in bins of their own output, and the mover no longer does.
 How much an output does so is its purity, and a talker whose purity is well above chance is *heard*.
+
+A fan is coherent and pure too, so a tile counts only while it is well above its own recent floor.
 """
 
 from __future__ import annotations
@@ -17,7 +19,7 @@ import numpy as np
 
 from bssgui.dsp import linalg, tiles
 from bssgui.dsp.jit import kernel
-from bssgui.dsp.lanes import LANES, complexes, conj, maximum, power, reals, spread, sqrt
+from bssgui.dsp.lanes import LANES, complexes, conj, maximum, power, reals, spread
 from bssgui.dsp.linalg import TINY
 from bssgui.separation.setup import Setup
 
@@ -25,10 +27,12 @@ BAND_HZ = (125, 4000)
 COHERENT_HZ = 2100  # above this, phases are too unsteady to add anything
 PHASE_SECONDS = 0.2  # memory of the outputs' phases
 USUAL_SECONDS = 6.4  # memory of the usual coherence
-FAINT = 0.15  # of the usual power, at which a frame counts half: a fan is coherent too, and rules the gaps
-DRIFT = 0.006  # coherence above the usual that is not yet evidence
-PURE = 0.1  # and more for each unit of purity, since a clear talker's echoes are coherent too
-ALARM = 0.0025  # the sum, in coherence times seconds
+FLOOR_SECONDS = 1.5  # in which a tile's lowest power is its floor
+ABOVE_FLOOR = 3.0  # times that, where it starts to count; at twice as much it counts fully
+FEW = 0.3  # the share of tiles below which too few count to stand for the frame
+DRIFT = 0.004  # coherence above the usual that is not yet evidence
+PURE = 0.07  # and more for each unit of purity, since a clear talker's echoes are coherent too
+ALARM = 0.002  # the sum, in coherence times seconds
 MATURE_SECONDS = 25.0  # the alarm is higher until then, while the filters still have leaks of their own
 FALL = 0.02  # the most that a frame counts against a move
 MOST = 0.02  # that the sum holds, so that it falls soon after the cause is gone
@@ -63,12 +67,13 @@ class Motion:
         self._forget = setup.decay(PHASE_SECONDS / stride)
         low = max(tiles.count(setup.band(0, COHERENT_HZ).stop) - self.tiles.start, 1)
         self._phases = tiles.complex_zeros(stride, low, linalg.triangle(size - 1))
+        self._levels = np.zeros((self.tiles.stop - self.tiles.start, setup.frames(FLOOR_SECONDS)), np.float32)
         self._purities: deque[np.ndarray] = deque(maxlen=setup.frames(EVIDENCE_SECONDS + BEFORE_SECONDS))
         self._longest = setup.frames(EVIDENCE_SECONDS)
         self._heard_above = 2.5 / math.comb(31 + size, 32) + 0.004  # the first term is 2.5 times chance
         self._heard_seconds = np.zeros(size)
         self._absence = np.zeros(size)  # seconds since each was heard
-        self._sum = self._welcome = self._level = 0.0
+        self._sum = self._welcome = 0.0
         self._seen = 0
 
     @property
@@ -89,11 +94,9 @@ class Motion:
         """The microphones and the outputs, each (tiles, K), `frames` after the last."""
         purity = np.empty(y.shape[1])
         self._seen += frames
-        coherence = _coherence(y, self._phases[self._seen % len(self._phases)], self._forget, purity)
-        level = _amplitude(x[: self._phases.shape[1]]) ** 2
-        self._level += (level - self._level) * max(1 / self._seen, self._step / USUAL_SECONDS)
-        audible = level / (level + FAINT * self._level + TINY)
-        return Leak((coherence - self.usual) * audible, purity, purity > self._heard_above)
+        phases = self._phases[self._seen % len(self._phases)]
+        coherence = _coherence(y, _counts(x, self._levels, self._seen), phases, self._forget, purity)
+        return Leak(coherence - self.usual, purity, purity > self._heard_above)
 
     def weigh(self, leak: Leak, calm: bool) -> None:
         """Take a frame's measures as evidence. While the filters are not `calm`, there is none."""
@@ -140,17 +143,24 @@ def unheard(purity: np.ndarray, among: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _amplitude(x: np.ndarray) -> float:
-    """The first microphone's, summed over the bins."""
-    sums = np.zeros((1, LANES), np.float32)
-    x, total = complexes(x), reals(sums)
+def _counts(x: np.ndarray, levels: np.ndarray, frame: int) -> np.ndarray:
+    """How much each tile counts, from 0 to 1. Notes its power in `levels`, a ring of (tiles, frames)."""
+    counts = np.empty(len(x), np.float32)
     for t in range(len(x)):
-        total[0] += sqrt(power(x[t, 0]))
-    return sums.sum()
+        level = 0.0
+        for value in x[t, 0].flat:
+            level += value * value
+        levels[t, frame % levels.shape[1]] = floor = level
+        for earlier in levels[t]:
+            floor = min(floor, earlier)
+        counts[t] = min(max(level / (ABOVE_FLOOR * floor + TINY) - 1, 0), 1)
+    return counts
 
 
 @kernel
-def _coherence(y: np.ndarray, phases: np.ndarray, forget: float, purity: np.ndarray) -> float:
+def _coherence(
+    y: np.ndarray, counts: np.ndarray, phases: np.ndarray, forget: float, purity: np.ndarray
+) -> float:
     """How well each pair of outputs agrees with `phases`, their running cross-spectra, which then learn.
 
     Bins count the less the more one output rules them, as its own talker would.
@@ -164,15 +174,17 @@ def _coherence(y: np.ndarray, phases: np.ndarray, forget: float, purity: np.ndar
         for k in range(size):
             total, most = total + power(y[t, k]), maximum(power(y[t, k]), most)
         scale, pair = 1.0 / total, 0
-        weight = scale * (1.0 - most * scale) * (size / (size - 1))
+        weight = scale * (1.0 - most * scale) * (counts[t] * size / (size - 1))
         for k in range(size):
             share = maximum(power(y[t, k]) * scale, 0.1)  # smaller powers would be denormal, and slow
-            totals[k] += power(power(power(power(power(share)))))
+            totals[k] += power(power(power(power(power(share))))) * counts[t]
             for j in range(k if t < len(phases) else 0):
                 cross = y[t, k] * conj(y[t, j]) * weight
                 totals[size] += (cross * conj(phases[t, pair])).real
                 phases[t, pair] = forget * phases[t, pair] + (1 - forget) * cross
                 pair += 1
+    bins = LANES * (counts.sum() + FEW * len(y)) / (1 + FEW)
     for k in range(size):
-        purity[k] = sums[k].sum() / (len(y) * LANES)
-    return sums[size].sum() * size * size / (len(phases) * LANES * max(phases.shape[1], 1))
+        purity[k] = sums[k].sum() / bins
+    bins = LANES * (counts[: len(phases)].sum() + FEW * len(phases)) / (1 + FEW)
+    return sums[size].sum() * size * size / (bins * max(phases.shape[1], 1))
