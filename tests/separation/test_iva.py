@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.signal import resample_poly
-from speech import RATE, gain, match, render, separate, span
+from speech import RATE, converse, gain, match, render, separate, span
 
 from bssgui import Separator
 from bssgui.dsp.direction import angle_between
@@ -136,6 +136,22 @@ def test_the_detector_names_the_mover_and_stays_quiet_once_dismissed():
 def test_a_change_of_loudness_is_no_move():
     mixture, _ = render(STILL)
     assert separate(mixture * np.where(np.arange(len(mixture)) < 16 * RATE, 1, 10)[:, None])[1].events == []
+
+
+@pytest.mark.parametrize("fan_db", [-60, -14], ids=["quiet", "fan"])
+def test_taking_turns_is_no_move(fan_db):
+    scene = meeting(0, 3, 4, seconds=70, movers=0, noises=1)
+    mixture, _, _ = converse(replace(scene, noises=(replace(scene.noises[0], level_db=fan_db),)))
+    assert separate(mixture, sources=3)[1].events == []
+
+
+@pytest.mark.parametrize("clicked", [None, 0, 1], ids=["no click", "right click", "wrong click"])
+def test_a_mover_keeps_their_output_where_people_take_turns(clicked):
+    mixture, images, turns = converse(meeting(1, 3, 4, seconds=80, start=45))
+    heard = next(max(start, 45) for talker, start, end in turns if talker == 0 and end > 46)
+    order = match(images, separate(mixture[span(0, 45)], sources=3)[0], 20, 45)
+    marks = [] if clicked is None else [(heard + 0.7, order[clicked])]
+    assert gain(mixture, images, separate(mixture, marks=marks, sources=3)[0], 66, 80, order) > 12
 
 
 def test_tracking_lasts_while_the_talker_walks():

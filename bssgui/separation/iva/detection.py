@@ -16,7 +16,6 @@ from bssgui.separation.iva.learner import Learner
 from bssgui.separation.iva.motion import STILL, Leak, Motion, unheard
 from bssgui.separation.iva.stranger import Stranger, talks_alone
 from bssgui.separation.iva.tracking import Tracking
-from bssgui.separation.iva.voices import likeness
 from bssgui.separation.past import Past
 
 CHECKPOINTS = 5  # a second apart
@@ -26,7 +25,6 @@ DOUBT_SECONDS = 2.0  # how long to wait for silent talkers to speak up
 CROWD = 1.6  # talkers heard in a second, above which they count as talking at once
 STEADY = 0.5  # the presence of a talker whose silence means something
 LEAST_SECONDS = 0.3  # of evidence, to say who
-VOICE_FRAMES = 30  # of a talker's clearest, to know the voice by
 
 
 class Lookout:
@@ -62,7 +60,7 @@ class Lookout:
         stranger = self._stranger
         if not (stranger and stranger.certain and stranger.suspects.sum() > 1):
             return False
-        return tracking.by != "user" or self._by_voice(stranger) not in tracking.tracker.movers
+        return tracking.by != "user" or stranger.voice() not in tracking.tracker.movers
 
     def observe(self, x: np.ndarray, y: np.ndarray) -> Leak:
         """Take a (tiles, K) frame and its outputs. Returns how it leaks through the older filters."""
@@ -104,7 +102,7 @@ class Lookout:
     def movers(self, tracked: tuple[int, ...]) -> list[int]:
         """The outputs that have moved besides those `tracked`; none if it cannot yet say."""
         if not tracked and self._stranger and self._stranger.certain:
-            return [self._by_voice(self._stranger)]
+            return [self._stranger.voice()]
         if self._latest.alarmed and self._latest.seconds >= LEAST_SECONDS:
             return self._missing(tracked)
         return []
@@ -135,7 +133,7 @@ class Lookout:
         )
         suspects = np.flatnonzero(unheard(purity, self._anchored.known))
         if self._stranger and self._stranger.certain and len(movers) == 1:
-            return None if self.suspects(movers) else self._by_voice(self._stranger)
+            return None if self.suspects(movers) else self._stranger.voice()
         if len(movers) == len(suspects) == 1 and purity[movers[0]] > 2 * STILL * purity[suspects[0]]:
             return int(suspects[0])
         return None
@@ -143,16 +141,7 @@ class Lookout:
     def _watch_stranger(self, x: np.ndarray, leak: Leak, calm: bool) -> None:
         """While an output has never had a talker, a new voice is taken for theirs."""
         if not self._stranger and calm and talks_alone(leak) and self._anchored.known.all():
-            self._stranger = Stranger(self._setup, len(leak.heard), self._learner.frames - 1)
+            self._stranger = Stranger(self._learner, self.band)
         if self._stranger:
             self._stranger.observe(x, leak)
             self._stranger = None if self._stranger.dismissed else self._stranger
-
-    def _by_voice(self, stranger: Stranger) -> int:
-        """The suspect who sounds most like the stranger."""
-
-        def alike(talker: int) -> float:
-            known = self._learner.history.clearest(talker, stranger.start, VOICE_FRAMES)
-            return likeness(self._setup, known, stranger.frames) if known else 0.0
-
-        return max(np.flatnonzero(stranger.suspects).tolist(), key=alike)
