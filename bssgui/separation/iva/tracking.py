@@ -55,7 +55,10 @@ class Tracking:
     def settled_within(self, slack: float) -> bool:
         """Whether the movers have been heard enough from where they now stay; more `slack` asks less."""
         watched = self._learner.frames - self._marked >= self._setup.frames(WATCH_SECONDS)
-        heard = self.talked >= SETTLE_SECONDS + len(self.tracker.movers) - 1 or self.waited
+        needed = SETTLE_SECONDS + len(self.tracker.movers) - 1
+        if not self._setup.settings.uses("quick_recovery"):  # then it takes two whole memories
+            needed += 2 * self._setup.hop / self._setup.rate / max(1 - self._learner.forget, TINY)
+        heard = self.talked >= needed or self.waited
         return watched and heard and self._lead < slack * WALKING
 
     @property
