@@ -30,6 +30,7 @@ def main() -> None:
     app = QApplication([])
     player = Player(Settings())
     with player.engine, tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_STATE_HOME"] = folder
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
         window = MainWindow(player)

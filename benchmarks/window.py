@@ -134,6 +134,7 @@ def main(seconds: float) -> None:
     rows = {"Start to first paint, median of 5": f"{np.median([start_up() for _ in range(5)]):.2f} s"}
     app = QApplication([])
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_STATE_HOME"] = folder
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
         player = Player(Settings())

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from platformdirs import user_state_path
 from PyQt6.QtCore import QObject, QSettings, pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
@@ -22,6 +23,7 @@ from bssgui.scenes import Scene, load_scene
 from bssgui.separation.settings import MAX_MICS, Settings
 
 MOST_RECENT = 8
+UNSAVED = f"Unsaved work{SUFFIX}"
 SHORT_SECONDS = 20  # a cold start takes up much of a file shorter than this
 AUDIO = " ".join(f"*{suffix}" for suffix in SUFFIXES)
 FILTERS = f"Recordings, takes, sessions and scenes ({AUDIO} *.json *{SUFFIX});;All files (*)"
@@ -37,6 +39,11 @@ def _can_prime(settings: Settings) -> bool:
     return settings.applies("prime") and not settings.prime
 
 
+def _work(session: Session) -> tuple[object, ...]:
+    """What would take effort to do again."""
+    return session.cues, session.scene, {output: name for output, name in enumerate(session.names) if name}
+
+
 class Library(QObject):
     recent_changed = pyqtSignal()
     comparison_opened = pyqtSignal(Session)
@@ -46,6 +53,8 @@ class Library(QObject):
         self._player, self._window = player, window
         self.kept = Session()  # what the lanes do not hold: variants, references
         self._asked: tuple[Session, Sequence[Path]] | None = None  # while the engine opens it
+        self._stored = _work(self.kept)  # as it was last opened or saved
+        player.leaving.connect(self._keep_unsaved)
         player.opened.connect(self._welcome_input)
         player.changed.connect(self._drop_what_is_past)
 
@@ -116,8 +125,7 @@ class Library(QObject):
 
     def ask_to_save(self, session: Session) -> None:
         def save(path: Path) -> None:
-            save_session(session, path)
-            self._remember([path])
+            self._save(session, path)
             self._player.told.emit(Message(f"Saved the session as {path}.", problem=False, topic="saved"))
 
         dialogs.ask_save(self._window, "Save session", self._stem(), {SUFFIX[1:]: "bssgui session"}, save)
@@ -129,6 +137,20 @@ class Library(QObject):
 
         dialogs.ask_folder(self._window, "Export the sources to a new folder in", export)
 
+    def _save(self, session: Session, path: Path) -> None:
+        save_session(session, path)
+        self._stored = _work(session)
+        self._remember([path])
+
+    def _keep_unsaved(self) -> None:
+        """Put the latest unsaved marks, names and room among the recent files, instead of asking."""
+        if self._player.stream and not self._player.live and _work(self.session()) != self._stored:
+            try:
+                folder = user_state_path("bssgui", appauthor=False, ensure_exists=True)
+                self._save(self.session(), folder / UNSAVED)
+            except OSError as error:
+                self._player.told.emit(Message(f"The unsaved work could not be kept: {error}"))
+
     def _stem(self) -> str:
         stream = self._player.stream
         return stream.paths[0].stem if stream and stream.paths else "room" if stream else "comparison"
@@ -138,7 +160,7 @@ class Library(QObject):
         if not (self._asked and stream and player.setup) or player.live:
             return
         session, paths = self._asked
-        self.kept = session
+        self.kept, self._stored = session, _work(session)
         self._remember(paths)
         if session.variants:
             self.comparison_opened.emit(session)

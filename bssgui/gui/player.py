@@ -31,6 +31,7 @@ class Message:
 
 class Player(QObject):
     opened = pyqtSignal()  # another input, or none
+    leaving = pyqtSignal()  # the input is about to be closed or replaced
     changed = pyqtSignal()  # the stream, the settings, a name or the selection
     ticked = pyqtSignal(Snapshot)
     told = pyqtSignal(Message)
@@ -113,6 +114,7 @@ class Player(QObject):
 
     def open(self, opening: commands.Opening, names: Sequence[str] = ()) -> None:
         """Start an input. If the engine refuses it, the old one goes on."""
+        self.leaving.emit()
         if self._broken:
             self.close_input()
             self.reconnect()
@@ -133,6 +135,7 @@ class Player(QObject):
         self.engine.reconnect()
 
     def close_input(self) -> None:
+        self.leaving.emit()
         self.send(commands.Close())
 
     def configure(self, **changes: Any) -> None:

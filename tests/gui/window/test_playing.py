@@ -162,6 +162,22 @@ def test_a_session_and_the_layout_come_back(arrive, recording, tmp_path):
     assert second.window.workspace.rows.sizes()[1] == 0
 
 
+def test_unsaved_marks_come_back_from_the_recent_files(arrive, recording):
+    first = arrive()
+    first.open(recording)
+    first.open(recording)
+    assert [name for name, _ in first.window.library.recent()] == [recording.name]
+    first.seek(2)
+    first.press(Key.Key_2)
+    first.settle()
+    first.leave()
+
+    second = arrive()
+    buttons = {button.text(): button for button in second.window.welcome.findChildren(QPushButton)}
+    second.click(buttons["Unsaved work.bssgui"])
+    second.until(lambda: second.snapshot.cues.marks == (Event(2, 1),))
+
+
 def test_eight_sources_fit_a_small_screen(user, tmp_path):
     sf.write(tmp_path / "eight.wav", np.random.default_rng(0).normal(0, 0.1, (8000, 8)), 16000)
     user.open(tmp_path / "eight.wav")
