@@ -36,7 +36,7 @@ WARM_UP_SECONDS, WARM_UP_PATIENCE = 10.0, 1.5  # of sound that a new method lear
 HEALTH_SECONDS = 0.5
 CHART_STEP, CHART_SECONDS = 0.2, 60
 PICTURE_LAG = 0.02  # a spectrogram column needs sound from a little after its time
-MARGIN, LOW_MARGIN = 0.08, 0.008  # seconds to spare between the separation and the speaker
+MARGIN, LOW_MARGIN = 0.08, 0.02  # seconds to spare between the separation and the speaker
 
 
 def open_microphone(command: commands.OpenMicrophone) -> LiveSource:
