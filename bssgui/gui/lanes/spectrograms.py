@@ -189,7 +189,7 @@ class Spectrograms(Plot):
         box, colour = self._lane_box(output + 1), theme.DARK.source(output)
         painter.setPen(QPen(colour, 2, Qt.PenStyle.SolidLine if by_user else Qt.PenStyle.DotLine))
         painter.drawLine(QPointF(round(x), box.top() + 1), QPointF(round(x), box.bottom() - 1))
-        painter.fillRect(QRectF(round(x) - 1, box.top(), 48 if by_user else 62, 16), colour)
+        painter.fillRect(QRectF(round(x) - 1, box.top(), 62, 16), colour)
         painter.setFont(theme.font(11, bold=True))
         text = "Moved" if by_user else "Detected"
         axes.write(painter, round(x) + 5, box.top() + 8, text, axes.LEFT, theme.DARK.window)

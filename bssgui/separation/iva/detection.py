@@ -98,6 +98,7 @@ class Lookout:
     def close_case(self) -> None:
         """Forget the stranger: the filters own their place, or must learn it unaided."""
         self._stranger = None
+        self._anchored.renew()
 
     def movers(self, tracked: tuple[int, ...]) -> list[int]:
         """The outputs that have moved besides those `tracked`; none if it cannot yet say."""

@@ -32,8 +32,9 @@ ABOVE_FLOOR = 3.0  # times that, where it starts to count; at twice as much it c
 FEW = 0.3  # the share of tiles below which too few count to stand for the frame
 DRIFT = 0.004  # coherence above the usual that is not yet evidence
 PURE = 0.07  # and more for each unit of purity, since a clear talker's echoes are coherent too
-ALARM = 0.002  # the sum, in coherence times seconds
+ALARM = 0.0025  # the sum, in coherence times seconds
 MATURE_SECONDS = 25.0  # the alarm is higher until then, while the filters still have leaks of their own
+RENEWED_SECONDS = 8.0  # their age after hand-back
 FALL = 0.02  # the most that a frame counts against a move
 MOST = 0.02  # that the sum holds, so that it falls soon after the cause is gone
 EVIDENCE_SECONDS = 5.0
@@ -73,12 +74,12 @@ class Motion:
         self._heard_above = 2.5 / math.comb(31 + size, 32) + 0.004  # the first term is 2.5 times chance
         self._heard_seconds = np.zeros(size)
         self._absence = np.zeros(size)  # seconds since each was heard
-        self._sum = self._welcome = 0.0
+        self._sum = self._welcome = self._age = 0.0
         self._seen = 0
 
     @property
     def alarmed(self) -> bool:
-        return self._sum * min(1, self._seen * self._step / MATURE_SECONDS) ** 2 > ALARM
+        return self._sum * min(1, self._age / MATURE_SECONDS) ** 2 > ALARM
 
     @property
     def seconds(self) -> float:
@@ -102,6 +103,7 @@ class Motion:
         """Take a frame's measures as evidence. While the filters are not `calm`, there is none."""
         excess, purity, heard = leak
         self._purities.append(purity)
+        self._age += self._step
         returned = (self._absence[heard] > ABSENCE_SECONDS).any()
         self._absence = (self._absence + self._step) * ~heard
         self._welcome = WELCOME_SECONDS if returned and not self.alarmed else self._welcome - self._step
@@ -132,6 +134,10 @@ class Motion:
             self.setup.frames(1),
         )
         return np.mean([heard[n * second : (n + 1) * second].any(0) for n in range(BEFORE_SECONDS)], 0)
+
+    def renew(self) -> None:
+        """The filters have been handed back, and are a little young again."""
+        self._age = min(self._age, RENEWED_SECONDS)
 
     def clear(self) -> None:
         self._phases[:] = self._sum = self.frames = 0
