@@ -39,7 +39,7 @@ class Grid(TimePlot):
             "Click to hear that output from there; Shift-click keeps the place. "
             "The wheel zooms, and a drag scrolls.",
         )
-        self.setMinimumSize(520, 180)
+        self.setMinimumSize(520, 130)
         bench.pictures.arrived.connect(self.redraw)
 
     def cell(self, row: int, column: int) -> QRectF:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from PyQt6.QtGui import QResizeEvent
-from PyQt6.QtWidgets import QSizePolicy, QWidget
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PyQt6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from bssgui.gui import icons, theme
 from bssgui.gui.compare.bench import Bench
@@ -16,6 +17,21 @@ ROOMY = 720  # pixels; in less, the take's name gives way to the controls
 
 def _shorten(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+class _Note(QLabel):
+    """Takes the room that is left, and ends in an ellipsis where that is too little."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        theme.set_role(self, "caption")
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
 class Transport(QWidget):
@@ -34,10 +50,9 @@ class Transport(QWidget):
         self.cancel = button("Stop", "Stop comparing, or start again", self._toggle_work, "link")
         self.loop.setCheckable(True)
         theme.set_role(self.play, "primary")
-        self.time, self.heard, self.note = label(role="muted"), label(role="strong"), label(role="caption")
+        self.time, self.heard, self.note = label(role="muted"), label(role="strong"), _Note()
         self.title = label(role="muted")
         self.time.setFont(theme.font(12))
-        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         layout = row(
             *(self.play, self.loop, 4, self.time, 8, self.zoom_out, self.zoom_in, self.fit),
             *(8, self.heard, 6, self.note, self.cancel, self.title, 12),
