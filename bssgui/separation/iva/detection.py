@@ -50,15 +50,19 @@ class Lookout:
             return max(self._latest.frames, self._learner.frames - self._stranger.start)
         return self._latest.frames
 
+    @property
+    def _certain(self) -> Stranger | None:
+        """The stranger, once they are more than a passing noise."""
+        return self._stranger if self._stranger and self._stranger.certain else None
+
     def suspects(self, talkers: tuple[int, ...]) -> bool:
         """Whether a stranger has been heard who may be one of `talkers`."""
-        stranger = self._stranger
-        return bool(stranger and stranger.certain and stranger.suspects[list(talkers)].any())
+        return bool(self._certain and self._certain.suspects[list(talkers)].any())
 
     def doubts(self, tracking: Tracking) -> bool:
         """Whether a stranger may not be the marked talker. Only the voice casts doubt on a click."""
-        stranger = self._stranger
-        if not (stranger and stranger.certain and stranger.suspects.sum() > 1):
+        stranger = self._certain
+        if not (stranger and stranger.suspects.sum() > 1):
             return False
         return tracking.by != "user" or stranger.voice() not in tracking.tracker.movers
 
@@ -102,8 +106,8 @@ class Lookout:
 
     def movers(self, tracked: tuple[int, ...]) -> list[int]:
         """The outputs that have moved besides those `tracked`; none if it cannot yet say."""
-        if not tracked and self._stranger and self._stranger.certain:
-            return [self._stranger.voice()]
+        if not tracked and self._certain:
+            return [self._certain.voice()]
         if self._latest.alarmed and self._latest.seconds >= LEAST_SECONDS:
             return self._missing(tracked)
         return []
@@ -128,13 +132,11 @@ class Lookout:
 
     def meant(self, tracking: Tracking) -> int | None:
         """If the marked talker is plainly where they were and one other plainly is not, that other."""
-        movers, purity = (
-            tracking.tracker.movers,
-            self._anchored.purity(self._learner.frames - tracking.arrived),
-        )
+        movers = tracking.tracker.movers
+        if self._certain and len(movers) == 1:
+            return None if self.suspects(movers) else self._certain.voice()
+        purity = self._anchored.purity(self._learner.frames - tracking.arrived)
         suspects = np.flatnonzero(unheard(purity, self._anchored.known))
-        if self._stranger and self._stranger.certain and len(movers) == 1:
-            return None if self.suspects(movers) else self._stranger.voice()
         if len(movers) == len(suspects) == 1 and purity[movers[0]] > 2 * STILL * purity[suspects[0]]:
             return int(suspects[0])
         return None

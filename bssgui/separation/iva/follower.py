@@ -84,8 +84,6 @@ class Follower:
     def mature(self) -> None:
         """The learner has been primed: it needs no quick start, and what it heard is no move."""
         self.learner.age = PRIMED_AGE
-        if self._lookout:
-            self._lookout.close_case()
         self._adapt_all(HUSH_SECONDS)
 
     def _track(self, movers: tuple[int, ...], by: str, start: int) -> None:
@@ -95,8 +93,6 @@ class Follower:
         if len(movers) > 2 or len(movers) == 2 == self.size:
             learner.restart(start)
             self._suspects.clear()
-            if self._lookout:
-                self._lookout.close_case()
             self._adapt_all(FIRST_SECONDS)
             return
         self.tracking = tracking = Tracking(learner, self._tracker(movers), by, start)
@@ -128,11 +124,9 @@ class Follower:
         """Hand back once the movers are still, and drop or correct a tracker that was wrong."""
         pointless = tracking.pointless and (tracking.waited or not lookout.suspects(self.movers))
         if pointless or tracking.steals(lookout.band):
-            if self._correct(tracking, lookout):
-                return
-            if not pointless:  # or the same talker would be named again at once
-                lookout.close_case()
-            self._adapt_all(2 * HUSH_SECONDS)
+            if not self._correct(tracking, lookout):
+                # A tracker that stole ends the case, or the same talker would be named again at once.
+                self._adapt_all(2 * HUSH_SECONDS, keep_stranger=pointless)
         elif tracking.settled_within(1) and not (self._detects and lookout.undecided):
             if not tracking.waited and lookout.doubts(tracking):
                 return  # until the others have spoken from their places
@@ -140,7 +134,6 @@ class Follower:
                 return
             self.learner.take_over(*tracking.tracker.matrices(), tracking.start, tracking.arrived)
             self.learner.resume(tracking.arrived)
-            lookout.close_case()
             self._adapt_all(2 * HUSH_SECONDS)
 
     def _correct(self, tracking: Tracking, lookout: Lookout) -> bool:
@@ -153,7 +146,9 @@ class Follower:
             self._suspects.append(meant)  # so that its mistake is not the last mark
         return True
 
-    def _adapt_all(self, hush: float) -> None:
+    def _adapt_all(self, hush: float, keep_stranger: bool = False) -> None:
         self.tracking = None
         if self._lookout:
+            if not keep_stranger:
+                self._lookout.close_case()
             self._lookout.begin(False, hush)

@@ -129,10 +129,8 @@ class Motion:
 
     def presence(self) -> np.ndarray:
         """The share of the last few seconds before the move in which each talker was heard."""
-        heard, second = (
-            np.array(self._purities)[: -self.frames][::-1] > self._heard_above,
-            self.setup.frames(1),
-        )
+        heard = np.array(self._purities)[: -self.frames][::-1] > self._heard_above
+        second = self.setup.frames(1)
         return np.mean([heard[n * second : (n + 1) * second].any(0) for n in range(BEFORE_SECONDS)], 0)
 
     def renew(self) -> None:

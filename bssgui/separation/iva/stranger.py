@@ -13,13 +13,13 @@ from bssgui.dsp import spatial, tiles
 from bssgui.dsp.lanes import LANES
 from bssgui.separation.iva.learner import Learner
 from bssgui.separation.iva.motion import Leak
-from bssgui.separation.iva.voices import likeness
+from bssgui.separation.iva.voices import most_like
 from bssgui.separation.past import Past
 
 PLAIN = 0.04  # the coherence of a stranger who talks alone,
 PURE = 0.25  # and more for each unit of the purity of those who are heard
 IN_PLACE = 0.03  # below this coherence, whoever is heard is where they were
-CERTAIN_SECONDS = 1.0  # of that, for it to be more than a knock or a cough
+CERTAIN_SECONDS = 1.0  # of talking alone, for it to be more than a knock or a cough
 WITHIN_SECONDS = 3.0
 VOICE_SECONDS = 4.0  # that are kept, to know the voice by
 ALIBI_SECONDS = 0.3  # of being heard in place since the stranger came
@@ -38,7 +38,6 @@ class Stranger:
         self._learner, self._setup, self._band = learner, learner.setup, band
         self._heard = np.zeros(learner.demixer.size, int)
         self._familiar = False
-        self._age = 0
 
     @property
     def certain(self) -> bool:
@@ -52,11 +51,10 @@ class Stranger:
     @property
     def dismissed(self) -> bool:
         """Whether it was a passing noise, a talker whom the filters have lost, or none of the talkers."""
-        brief = not self.certain and self._age > self._setup.frames(WITHIN_SECONDS)
+        brief = not self.certain and self._learner.frames - self.start > self._setup.frames(WITHIN_SECONDS)
         return brief or self._familiar or not self.suspects.any()
 
     def observe(self, x: np.ndarray, leak: Leak) -> None:
-        self._age += 1
         self._heard += leak.heard & (leak.coherence < IN_PLACE)
         if talks_alone(leak):
             self.frames.append(x)
@@ -66,12 +64,9 @@ class Stranger:
 
     def voice(self) -> int:
         """The suspect who sounds most like the stranger."""
-
-        def alike(talker: int) -> float:
-            known = self._learner.history.clearest(talker, self.start, VOICE_FRAMES)
-            return likeness(self._setup, known, self.frames) if known else 0.0
-
-        return max(np.flatnonzero(self.suspects).tolist(), key=alike)
+        suspects: list[int] = np.flatnonzero(self.suspects).tolist()
+        known = [self._learner.history.clearest(talker, self.start, VOICE_FRAMES) for talker in suspects]
+        return suspects[most_like(self._setup, known, self.frames)]
 
     def _in_known_place(self) -> bool:
         """Whether a talker's own old frames come from the same place, however they leak today."""

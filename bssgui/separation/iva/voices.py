@@ -5,7 +5,7 @@ It is a weak cue, mostly of pitch, and is asked only where there is nothing bett
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -19,7 +19,7 @@ EDGES_HZ = np.r_[np.geomspace(80, 400, 14, endpoint=False), np.geomspace(400, 39
 
 def voiceprints(setup: Setup, adapter: Adapter, frames: Sequence[np.ndarray]) -> np.ndarray:
     """The long-term spectrum of each output in the (tiles, K) frames: (K, bands)."""
-    bands = _bands(setup, [spatial.multiply(adapter.separate(x), adapter.gains) for x in frames])
+    bands = _bands(setup, (spatial.multiply(adapter.separate(x), adapter.gains) for x in frames))
     shares = bands / (bands.sum(1, keepdims=True) + 1e-30)  # so that leaks count little
     prints = np.log((np.sqrt(bands) * shares).sum(0) + 1e-20)
     return prints - prints.mean(1, keepdims=True)
@@ -31,17 +31,22 @@ def recognise(known: np.ndarray, heard: np.ndarray) -> np.ndarray:
     return best_order(0.1 * costs.mean() * np.eye(len(costs)) - costs)
 
 
-def likeness(setup: Setup, known: Sequence[np.ndarray], heard: Sequence[np.ndarray]) -> float:
-    """Of two voices that each talk alone in their (tiles, K) frames, from 0 to 1.
+def most_like(setup: Setup, known: Sequence[Sequence[np.ndarray]], heard: Sequence[np.ndarray]) -> int:
+    """Which of the known voices is most like the one heard. Each talks alone in its (tiles, K) frames.
 
     Each frame that is heard is compared with the known one nearest to it, so a second of talk will do.
     """
-    shapes = [(_bands(setup, frames).sum(1) + 1e-30) ** 0.2 for frames in (known, heard)]
-    old, new = (shape / np.linalg.norm(shape, axis=1, keepdims=True) for shape in shapes)
-    return float((new @ old.T).max(1).mean())
+    new = _shapes(setup, heard)
+    return int(np.argmax([(new @ _shapes(setup, old).T).max(1).mean() if old else 0.0 for old in known]))
 
 
-def _bands(setup: Setup, frames: Sequence[np.ndarray]) -> np.ndarray:
+def _shapes(setup: Setup, frames: Sequence[np.ndarray]) -> np.ndarray:
+    """Compressed spectra at unit norm: (frames, bands)."""
+    shapes = (_bands(setup, frames).sum(1) + 1e-30) ** 0.2
+    return shapes / np.linalg.norm(shapes, axis=1, keepdims=True)
+
+
+def _bands(setup: Setup, frames: Iterable[np.ndarray]) -> np.ndarray:
     """The powers of (tiles, K) frames: (frames, K, bands)."""
     edges = np.unique(np.round(EDGES_HZ * setup.fft / setup.rate).astype(int))
     low = tiles.count(edges[-1])
