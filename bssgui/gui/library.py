@@ -144,10 +144,10 @@ class Library(QObject):
 
     def _keep_unsaved(self) -> None:
         """Put the latest unsaved marks, names and room among the recent files, instead of asking."""
-        if self._player.stream and not self._player.live and _work(self.session()) != self._stored:
+        if self._player.stream and not self._player.live and _work(session := self.session()) != self._stored:
             try:
                 folder = user_state_path("bssgui", appauthor=False, ensure_exists=True)
-                self._save(self.session(), folder / UNSAVED)
+                self._save(session, folder / UNSAVED)
             except OSError as error:
                 self._player.told.emit(Message(f"The unsaved work could not be kept: {error}"))
 

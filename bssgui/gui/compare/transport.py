@@ -8,6 +8,7 @@ from PyQt6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from bssgui.gui import icons, theme
 from bssgui.gui.compare.bench import Bench
+from bssgui.gui.compare.drawing import write_within
 from bssgui.gui.widgets import button, icon_button, label, row
 from bssgui.ticks import clock
 
@@ -29,9 +30,8 @@ class _Note(QLabel):
         theme.set_role(self, "caption")
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+            write_within(painter, 0, self.height() / 2, self.width(), self.text())
 
 
 class Transport(QWidget):
