@@ -19,6 +19,7 @@ from speech import RATE, gain, match, render, separate, span
 from tables import print_table
 
 from bssgui.scenes.experiments import meeting
+from bssgui.separation.methods import METHODS
 from bssgui.separation.settings import OPTIONS
 
 MOVE = 30
@@ -34,7 +35,7 @@ COLUMNS = {
     "spare": "3 talkers, 8 mics",
 }
 STAGES = [
-    name for name, option in OPTIONS.items() if option.addition and option.needs in ("iva", "marks", "")
+    name for name, option in OPTIONS.items() if option.addition and option.needs in METHODS["fastoss"].traits
 ]
 VARIANTS = {
     "defaults": {},

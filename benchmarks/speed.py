@@ -23,7 +23,7 @@ from tables import print_table
 
 from bssgui import Separator
 from bssgui.scenes.experiments import meeting
-from bssgui.separation.methods import METHODS
+from bssgui.separation.methods import METHODS, Trait
 
 SHAPES = [
     (2, 16000),
@@ -137,7 +137,7 @@ def hour() -> None:
     """Every method on an hour: a scene of 186 s, over and over, scored in its second and its last round."""
     rows = []
     for method, info in METHODS.items():
-        talkers = {"talkers": 3} if "iva" in info.traits else {"talkers": 1, "noises": 3}
+        talkers = {"talkers": 3} if Trait.SEPARATES in info.traits else {"talkers": 1, "noises": 3}
         mixture, images = render(meeting(50, mics=3, seconds=186, movers=0, **talkers))
         separator, scores = Separator(method, channels=3, rate=RATE), []
         if not separator.settings.causal:

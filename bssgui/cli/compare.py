@@ -17,6 +17,7 @@ from bssgui.cli.progress import Progress
 from bssgui.engine.session import Session
 from bssgui.engine.variant import SHARED, Variant, check_variants
 from bssgui.errors import InputError
+from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
 
 if TYPE_CHECKING:
@@ -135,7 +136,7 @@ def _plan(
     if session.cues.marks or session.names:  # they number the outputs of the session's own settings
         own = replace(session.settings, **{name: getattr(shared, name) for name in SHARED})
     else:
-        own = next((settings for settings in each if "marks" in settings.info.traits), each[0])
+        own = next((settings for settings in each if Trait.MARKS in settings.info.traits), each[0])
     return replace(
         session,
         references=tuple(references) or session.references,

@@ -33,7 +33,7 @@ def add_settings(parser: argparse.ArgumentParser, skip: Collection[str] = ()) ->
             )
             text = option.help.replace("%", "%%")
             if option.kind is bool:  # only the one that changes the default is listed
-                on = getattr(Settings, name)
+                on = option.usual
                 add(f"--{flag}", action="store_true", help=argparse.SUPPRESS if on else text)
                 add(
                     f"--no-{flag}",

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from bssgui.cli.options import add_marks, add_settings, settings_from
 from bssgui.cli.progress import Progress
+from bssgui.separation.methods import Trait
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     for fault in result.faults:
         print(f"bssgui: {fault}.", file=sys.stderr)
-    if typed.marks and "marks" not in settings.info.traits:
+    if typed.marks and Trait.MARKS not in settings.info.traits:
         print(f"bssgui: --moved has no effect on {settings.method}.", file=sys.stderr)
     count = result.setup.outputs
     print(f"Wrote {count} source{'s' * (count > 1)} of {recording.seconds:.1f} s to {arguments.output}")

@@ -158,7 +158,7 @@ def find_take(paths: Sequence[Path]) -> SavedTake | None:
     ):
         raise InputError(f"{path} holds a time that is out of range")
     state = path.with_name(STATE) if record.state else None
-    return SavedTake(path.with_name(INPUT), Settings.from_json(record.settings), cues, state)
+    return SavedTake(path.with_name(INPUT), Settings.from_json(record.settings, record.version), cues, state)
 
 
 def _is_take(path: Path) -> bool:

@@ -133,7 +133,7 @@ def _from_json(data: Any, folder: Path) -> Session:
         scene=scene_from_json(record.scene, folder) if record.scene else None,
         mixed=record.mixed,
         references=tuple(place.find(folder) for place in record.references),
-        settings=Settings.from_json(record.settings),
+        settings=Settings.from_json(record.settings, int(version)),
         cues=record.cues,
         names=record.names,
         variants=variants,

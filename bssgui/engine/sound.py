@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -58,10 +57,7 @@ def probe(sound: Sound) -> np.ndarray:
 
 
 def fit(settings: Settings, excerpt: np.ndarray, rate: int) -> tuple[Setup, list[ChannelFault]]:
-    """The setup for the input that `excerpt` is from: unless told, no more talkers than usable channels."""
+    """The setup for the input that `excerpt` is from, and its faulty channels."""
     setup = Setup.resolve(settings, excerpt.shape[1], rate)
     faults = find_faults(excerpt, setup.mics)
-    usable = len(setup.mics) - len(faults)
-    if settings.sources is None and settings.applies("sources") and usable < setup.outputs:
-        setup = Setup.resolve(replace(settings, sources=usable), setup.channels, rate)
     return setup, faults

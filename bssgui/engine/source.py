@@ -15,6 +15,7 @@ from bssgui.engine.display import METER_SECONDS, Painter, measure
 from bssgui.engine.snapshot import Beams, Meters, Notice, Stream
 from bssgui.errors import InputError, explain
 from bssgui.log import log_exception, log_path
+from bssgui.separation.methods import Trait
 
 MOST_NOTICES = 32
 
@@ -68,7 +69,7 @@ class Source(ABC):
         """The fields that show the moment `now`."""
         setup, rate = self.stream.setup, self.stream.rate
         assert setup
-        columns = self._painter.paint(now, "switching" in setup.settings.info.traits)
+        columns = self._painter.paint(now, Trait.SWITCHING in setup.settings.info.traits)
         end, count = round(now * rate), round(METER_SECONDS * rate)
         if columns or end != self._metered[0]:
             meters = measure(self.lanes(end - count, count))

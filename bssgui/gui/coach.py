@@ -12,6 +12,7 @@ from bssgui.engine.snapshot import Snapshot
 from bssgui.gui.banner import Strip
 from bssgui.gui.player import Message, Player
 from bssgui.scenes import Move, Scene
+from bssgui.separation.methods import Trait
 from bssgui.ticks import clock
 
 LEARNING_SECONDS = 5
@@ -51,7 +52,7 @@ class Coach(Strip):
         if scene is None:
             self.display(None)
         else:
-            advise = self._on_extraction if self._player.has("extract") else self._on_separation
+            advise = self._on_extraction if self._player.has(Trait.EXTRACTS) else self._on_separation
             text, offer = advise(scene, snapshot)
             self.display(Message(text, False, offer))
         self.wants.emit(self._due)
@@ -60,7 +61,7 @@ class Coach(Strip):
         if snapshot.listening is None:
             text = "This is the mixture. Click lane 1 to hear the talker alone, and lane 2 for the rest."
             return text, ("Hear the talker", partial(self._player.listen, 0))
-        if self._player.has("switching"):
+        if self._player.has(Trait.SWITCHING):
             text = (
                 "Several filters share out the path; the active one is filled in. Click a direction to aim."
             )
@@ -101,7 +102,9 @@ class Coach(Strip):
         output = self._button_for(move)
         if output is None:
             manner = (
-                "" if self._player.has("marks") else " This method takes no marks: it relearns every filter."
+                ""
+                if self._player.has(Trait.MARKS)
+                else " This method takes no marks: it relearns every filter."
             )
             return f"{name} has moved.{manner} Watch the score on the timeline."
         marks = {
@@ -120,7 +123,7 @@ class Coach(Strip):
         return f"{name} moved and was not marked, so recovery is slow. Seek back to try again."
 
     def _button_for(self, move: Move) -> int | None:
-        return self._player.output_of(move.talker) if self._player.has("marks") else None
+        return self._player.output_of(move.talker) if self._player.has(Trait.MARKS) else None
 
     @staticmethod
     def _button(output: int) -> str:

@@ -19,6 +19,7 @@ from bssgui.gui import dialogs
 from bssgui.gui.library import unused_folder
 from bssgui.gui.player import Message, Player
 from bssgui.gui.widgets import mnemonic_free
+from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
 
 
@@ -47,7 +48,7 @@ class Live(QObject):
 
         player = self._player
         settings = player.settings if player.live else player.carried
-        if "online" not in settings.info.traits:
+        if Trait.ONLINE not in settings.info.traits:
             settings = replace(settings, method=Settings.method)
         dialog = MicrophoneDialog(replace(settings, prime=False), QSettings(), self._window)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

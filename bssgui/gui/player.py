@@ -13,6 +13,7 @@ from bssgui.engine.client import Engine
 from bssgui.engine.snapshot import Snapshot, Stream
 from bssgui.errors import InputError
 from bssgui.scenes import Scene
+from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 
@@ -82,7 +83,7 @@ class Player(QObject):
         forgotten = _OF_THE_INPUT * self._used + ("method",) * bool(self.scene and self.scene.method)
         return replace(self.settings, **{name: getattr(Settings, name) for name in forgotten})
 
-    def has(self, trait: str) -> bool:
+    def has(self, trait: Trait) -> bool:
         """Whether the running method has one of `MethodInfo.traits`."""
         return self.setup is not None and trait in self.setup.settings.info.traits
 
@@ -99,7 +100,9 @@ class Player(QObject):
         if scene and talker is not None and talker < len(scene.talkers) and scene.talkers[talker].name:
             return scene.talkers[talker].name
         return (
-            ("Talker", "The rest")[output] if self.has("extract") and output < 2 else f"Source {output + 1}"
+            ("Talker", "The rest")[output]
+            if self.has(Trait.EXTRACTS) and output < 2
+            else f"Source {output + 1}"
         )
 
     def output_of(self, talker: int) -> int | None:
@@ -159,7 +162,7 @@ class Player(QObject):
             self.changed.emit()
 
     def mark(self, output: int) -> None:
-        if self.has("marks") and output < self.outputs:
+        if self.has(Trait.MARKS) and output < self.outputs:
             self.send(commands.Mark(output))
 
     def seek(self, time: float) -> None:

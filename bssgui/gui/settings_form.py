@@ -60,7 +60,7 @@ class SettingsForm(QWidget):
             value = getattr(settings, name)
             self._form(name).setRowVisible(editor, settings.applies(name) and not (live and name == "prime"))
             if isinstance(editor, QCheckBox):
-                editor.setChecked(value)
+                editor.setChecked(settings.uses(name))
             elif isinstance(editor, QComboBox):
                 automatic = {None: "Automatic"} if getattr(Settings, name) is None else {}
                 names = {

@@ -10,6 +10,7 @@ from bssgui.engine.snapshot import Snapshot
 from bssgui.gui import theme
 from bssgui.gui.player import Player
 from bssgui.gui.widgets import button, describe, label, row
+from bssgui.separation.methods import Trait
 from bssgui.ticks import clock
 
 PATIENCE_MS = 200  # work that ends sooner is not shown
@@ -101,7 +102,7 @@ class StatusBar(QStatusBar):
         parts = [stream.name, f"{used}{stream.channels} channels, {stream.rate / 1000:g} kHz"]
         if snapshot.beams:
             view = snapshot.beams.view
-            phases = view.phases[:1] if self._player.has("extract") else view.phases
+            phases = view.phases[:1] if self._player.has(Trait.EXTRACTS) else view.phases
             movers = [self._player.name(index) for index, phase in enumerate(phases) if phase == "tracking"]
             parts.append(
                 f"{view.rule} tracking {' and '.join(movers)}" if movers else f"{view.rule} {view.phases[0]}"

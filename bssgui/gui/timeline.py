@@ -17,6 +17,7 @@ from bssgui.gui.plots import axes
 from bssgui.gui.plots.plot import Plot
 from bssgui.gui.widgets import choice, column, describe, fill, label, row
 from bssgui.separation.method import Event
+from bssgui.separation.methods import Trait
 
 LIVE_SECONDS = 60
 STRIP = 20  # px above the curves, for the marks
@@ -139,7 +140,7 @@ class TimelinePlot(Plot):
     def _draw_legend(self, painter: QPainter, title: str) -> None:
         axes.write(painter, self.area.left(), STRIP - 9, title, axes.LEFT)
         right = self.area.right()
-        talker_only = self._player.has("extract") and self.curves != "levels"
+        talker_only = self._player.has(Trait.EXTRACTS) and self.curves != "levels"
         for output in reversed(range(1 if talker_only else self._player.outputs)):
             name = self._player.name(output)
             axes.write(painter, right, STRIP - 9, name, axes.RIGHT, theme.current().source(output).name())
@@ -239,7 +240,7 @@ class TimelinePanel(QWidget):
         self.plot.curves = self.curves.currentData()
         self.plot.redraw()
         self.length.setText(f"of {axes.clock(stream.duration)}" if stream and stream.duration else "live")
-        self.legend.setVisible(self._player.has("marks"))
+        self.legend.setVisible(self._player.has(Trait.MARKS))
 
     def _tick(self, snapshot: Snapshot) -> None:
         self.clock.setText(axes.clock(snapshot.position, 1))

@@ -17,7 +17,7 @@ from bssgui.gui.geometry import ArrayChooser
 from bssgui.gui.player import Player
 from bssgui.gui.settings_form import explain
 from bssgui.gui.widgets import Item, choice, describe, fill, label, row, tooltip
-from bssgui.separation.methods import METHODS
+from bssgui.separation.methods import METHODS, Trait
 
 SHOWN = ("method", "sources", "array")  # the settings that live here, not in the form
 GAIN_DB = (-40, 30)
@@ -88,7 +88,9 @@ class Toolbar(QWidget):
         self.compare.setVisible(player.seekable or comparing)
         self.export.setVisible(setup is not None or comparing)
         self.hang_up.setVisible(player.live and not comparing)
-        methods = {name: info for name, info in METHODS.items() if not player.live or "online" in info.traits}
+        methods = {
+            name: info for name, info in METHODS.items() if not player.live or Trait.ONLINE in info.traits
+        }
         fill(self.method, {name: info.label for name, info in methods.items()}, settings.method)
         for index, info in enumerate(methods.values()):
             self.method.setItemData(index, tooltip(info.summary), Qt.ItemDataRole.ToolTipRole)

@@ -23,6 +23,7 @@ from bssgui.gui.toolbar import Toolbar
 from bssgui.gui.welcome import Welcome
 from bssgui.gui.widgets import column
 from bssgui.gui.workspace import Workspace
+from bssgui.separation.methods import Trait
 
 if TYPE_CHECKING:
     from bssgui.gui.compare import CompareView
@@ -138,7 +139,7 @@ class MainWindow(QMainWindow):
         # Queued, to come after the turn to the lanes that the same new input brings.
         self.library.comparison_opened.connect(self.compare, Qt.ConnectionType.QueuedConnection)
         self.workspace.coach.comparison_wanted.connect(
-            lambda: self.reproduce("switching" if self.player.has("extract") else "poster")
+            lambda: self.reproduce("switching" if self.player.has(Trait.EXTRACTS) else "poster")
         )
         self.workspace.room.compare_requested.connect(self.toggle_comparison)
         self.workspace.beams.array_wanted.connect(self._ask_for_array)

@@ -14,7 +14,7 @@ from typing import Literal
 
 from bssgui.arrays.geometry import Geometry, circle
 from bssgui.errors import InputError
-from bssgui.separation.methods import METHODS
+from bssgui.separation.methods import METHODS, Trait
 from bssgui.separation.settings import MAX_MICS, Settings
 
 VOICES = {"en": "English", "fr": "French", "it": "Italian", "ru": "Russian"}
@@ -186,7 +186,7 @@ class Scene:
             mics=None,
             reference_mic=0,
             sources=min(len(self.talkers), len(self.array)),
-            direction=float(round(self.azimuths(0)[0])) if "extract" in METHODS[method].traits else None,
+            direction=float(round(self.azimuths(0)[0])) if Trait.EXTRACTS in METHODS[method].traits else None,
         )
 
     def with_source(self, index: int, source: Source | None) -> Scene:

@@ -30,6 +30,24 @@ class Event:
 
 
 @dataclass(frozen=True)
+class Talker:
+    """An output that is in use."""
+
+    output: int
+    speaking: bool
+    azimuth: float | None = None  # degrees; None without a geometry
+
+
+@dataclass(frozen=True)
+class Turn:
+    """The talker on `output` spoke from `start` to `end` seconds."""
+
+    output: int
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
 class View:
     """What a method is doing now, for display. The arrays are the caller's to keep."""
 
@@ -40,6 +58,7 @@ class View:
     state_filters: np.ndarray | None = None  # (states, mics, bins): every switching state's filter
     active_states: np.ndarray | None = None  # (bins,) int: the state that each bin uses
     sector: tuple[float, float] | None = None  # the aimed sector's centre and half-width, degrees
+    talkers: tuple[Talker, ...] = ()  # the outputs in use, without azimuths; the `Separator` fills this in
 
     def azimuths(self, setup: Setup) -> tuple[float | None, ...] | None:
         """Each output's direction in degrees, or None where it has none. None without a geometry."""
@@ -74,6 +93,18 @@ class Method(ABC):
     def filters(self) -> np.ndarray:
         """`View.filters` alone, for the low-latency path."""
         return self.view().filters
+
+    def speaking(self) -> dict[int, bool]:
+        """The outputs in use, and whether each one's talker spoke in the last frame."""
+        return dict.fromkeys(range(self.setup.outputs), True)
+
+    def join(self, output: int, into: int) -> None:
+        """Two outputs are one person: from now on, `into` carries both."""
+        raise InputError(f"{self.setup.settings.method} cannot join outputs with these settings")
+
+    def drop(self, output: int) -> None:
+        """An output is nobody: from now on, its sound goes to the rest."""
+        raise InputError(f"{self.setup.settings.method} cannot drop an output with these settings")
 
     def learn(self, frames: Callable[[], Iterator[np.ndarray]], count: int, progress: Progress) -> None:
         """Study the whole input first. Each call of `frames` yields the `count` frames to come."""

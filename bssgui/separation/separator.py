@@ -17,9 +17,11 @@ from bssgui.dsp.stft import Analyser, Synthesiser
 from bssgui.errors import InputError
 from bssgui.separation.channels import ChannelFault, ChannelWatch
 from bssgui.separation.low_latency import LowLatencyPath
-from bssgui.separation.method import Event, Progress, View
+from bssgui.separation.method import Event, Progress, Talker, Turn, View
+from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
+from bssgui.separation.turns import TurnLog
 
 DISMISSED_SECONDS = (2.0, 10.0)  # how long before and after a dismissed detection it stays dismissed
 
@@ -47,20 +49,26 @@ class Separator:
         self._method = setup.implementation()(setup)
         self._analyser = Analyser(setup.fft, setup.hop, setup.mics)
         self._synthesiser = Synthesiser(setup.fft, setup.hop, setup.outputs)
+        self._turns = TurnLog(setup)
+        self._heard = np.zeros(self.latency, np.float32)  # the reference mic's samples that are not yet due
         self._watch = ChannelWatch(setup.mics, setup.frames(1))
         self._offset = 0 if settings.published else 2  # bins that are left out
         self._dismissed: list[Event] = []
         self._ready = settings.causal
 
-    def process(self, block: np.ndarray) -> np.ndarray:
-        """(samples, channels) -> (samples, sources) float32, `latency` samples late."""
+    def process(self, block: np.ndarray, rest: bool = False) -> np.ndarray:
+        """(samples, channels) -> (samples, sources) float32, `latency` samples late.
+
+        With `rest`, one more column holds what the outputs leave of the reference mic.
+        """
         block = self._checked(block)
         if not self._ready:
             raise InputError("these settings need the whole recording: call learn() before process()")
         outputs = np.empty((len(block), self.sources), np.float32)
-        start = 0
+        heard, start = [self._heard], 0
         while start < len(block):
             taken = self._analyser.push(block, start)
+            heard.append(self._analyser.newest(taken)[self._method.reference].copy())
             if self._fir:
                 self._fir.convolver.process(self._analyser.newest(taken), outputs[start : start + taken])
             else:
@@ -69,7 +77,8 @@ class Separator:
             self.position += taken
             if not self._analyser.missing:
                 self._process_frame(self._frame(self._analyser))
-        return outputs
+        due, self._heard = np.split(np.concatenate(heard), [len(block)])
+        return np.column_stack([outputs, due - outputs.sum(1)]) if rest else outputs
 
     def learn(self, blocks: Callable[[], Iterable[np.ndarray]], samples: int, progress: Progress) -> None:
         """Study a whole recording first, as settings that are not `causal` need.
@@ -93,6 +102,14 @@ class Separator:
             raise InputError(f"source {source + 1} cannot be marked as moved: there are {self.sources}")
         self._mark(Event(self.position / self.setup.rate, source))
 
+    def join(self, output: int, into: int) -> None:
+        """Say that two outputs are one person: from now on `into` carries both."""
+        self._method.join(output, into)
+
+    def drop(self, output: int) -> None:
+        """Say that an output is nobody: from now on its sound goes to the rest."""
+        self._method.drop(output)
+
     def dismiss(self, event: Event) -> None:
         """Keep the detector from making this mark, or one much like it. Call before its time."""
         self._dismissed.append(event)
@@ -102,7 +119,24 @@ class Separator:
         self._method.aim(azimuth)
 
     def view(self) -> View:
-        return self._method.view()
+        talkers = tuple(Talker(*pair) for pair in self._method.speaking().items())
+        return replace(self._method.view(), talkers=talkers)
+
+    @property
+    def talkers(self) -> list[Talker]:
+        """The outputs in use."""
+        azimuths = self.azimuths()
+        return [Talker(k, speaking, azimuths[k]) for k, speaking in self._method.speaking().items()]
+
+    @property
+    def found(self) -> int:
+        """How many outputs have had a talker. They are the first ones, and the others have been silent."""
+        return self._turns.found if self.setup.finds_talkers else self.sources
+
+    @property
+    def turns(self) -> list[Turn]:
+        """Who has spoken when, by the input's clock and in order of start."""
+        return self._turns.all()
 
     def azimuths(self) -> list[float | None]:
         """Each output's direction in degrees; None where it has none, or there is no geometry."""
@@ -124,6 +158,7 @@ class Separator:
             self._fir.hear(frame)
             self._method.process(self._without_offset(frame), True)
             self._fir.fit(self._clean(self._method.filters()))
+        self._turns.note(self.position, self._method.speaking())
         self._follow_detection()
 
     def _frame(self, analyser: Analyser) -> np.ndarray:
@@ -148,7 +183,7 @@ class Separator:
         parts = result.view(np.float32).ravel()
         if math.isfinite(np.vdot(parts, parts)):
             return result
-        if "online" in self.settings.info.traits:
+        if Trait.ONLINE in self.settings.info.traits:
             self._method = type(self._method)(self.setup)
             self._avoid_faults()
         return np.zeros_like(result)

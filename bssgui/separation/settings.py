@@ -8,7 +8,7 @@ from typing import Any
 
 from bssgui.arrays.geometry import Geometry
 from bssgui.errors import InputError
-from bssgui.separation.methods import METHODS, MethodInfo
+from bssgui.separation.methods import METHODS, MethodInfo, Trait
 
 MAX_MICS = 16
 
@@ -20,10 +20,11 @@ class Option:
     label: str
     help: str
     kind: type  # bool, int, float, str, tuple (of channels) or Geometry
-    needs: str = ""  # the method traits that it takes for the setting to apply
+    needs: Trait = Trait.NONE  # the method traits that it takes for the setting to apply
     limits: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
     addition: bool = False  # this project's own, and so off when `published` is on
+    usual: bool = False  # a switch that is on unless it is turned off, or the method runs as published
     flag: str = ""  # on the command line, where that is not the setting's name
 
 
@@ -31,15 +32,16 @@ def _option(default: Any, *arguments: Any, **keywords: Any) -> Any:
     return field(default=default, metadata={"option": Option(*arguments, **keywords)})
 
 
-def _addition(label: str, help: str, needs: str, default: bool = True) -> Any:
-    return _option(default, label, help, bool, needs, addition=True)
+def _addition(label: str, help: str, needs: Trait, usual: bool = True) -> Any:
+    return _option(None if usual else False, label, help, bool, needs, addition=True, usual=usual)
 
 
 @dataclass(frozen=True)
 class Settings:
     """None means "choose for me". Channels and microphones count from 0.
 
-    A setting that does not apply to the method is kept, and has no effect.
+    A setting that does not apply to the method is kept, and has no effect. With `published`, only the
+    additions that are set to True are on.
     """
 
     method: str = _option("fastoss", "Method", "how to separate", str, choices=tuple(METHODS))
@@ -49,8 +51,8 @@ class Settings:
     sources: int | None = _option(
         None,
         "Talkers",
-        "how many talkers there are; by default the usable channels, at most 4",
-        *(int, "iva", (1, MAX_MICS)),
+        "how many talkers there are; by default up to 8 are found as they first speak",
+        *(int, Trait.SEPARATES, (1, MAX_MICS)),
         addition=True,
     )
     mics: tuple[int, ...] | None = _option(
@@ -71,44 +73,60 @@ class Settings:
         "Forgetting",
         "forgetting factor per frame; nearer 1 remembers longer",
         float,
-        "online",
+        Trait.ONLINE,
         (0.5, 0.99999),
     )
     weight: str | None = _option(
         None,
         "Source model",
         "how frames are weighted; by default laplace as published, otherwise gaussian",
-        *(str, "iva"),
+        *(str, Trait.SEPARATES),
         choices=("gaussian", "laplace"),
     )
     direction: float | None = _option(
         None,
         "Direction",
         "whom to extract, in degrees counter-clockwise from +x; needs an array",
-        *(float, "extract", (-360, 360)),
+        *(float, Trait.EXTRACTS, (-360, 360)),
         addition=True,
     )
     states: int | None = _option(
-        None, "States", "how many filters to switch between", int, "switching", (1, 8)
+        None, "States", "how many filters to switch between", int, Trait.SWITCHING, (1, 8)
     )
-    quick_start: bool = _addition("Quick start", "learn fast at first, then settle", "iva")
-    local_model: bool = _addition("Local model", "weight each band by the talker's power near it", "iva")
-    skip_pauses: bool = _addition("Skip pauses", "learn nothing while there is only background noise", "iva")
-    spare_mics: bool = _addition(
-        "Spare mics", "sharpen the outputs with the microphones beyond one a talker", "iva"
+    quick_start: bool | None = _addition("Quick start", "learn fast at first, then settle", Trait.SEPARATES)
+    local_model: bool | None = _addition(
+        "Local model", "weight each band by the talker's power near it", Trait.SEPARATES
     )
-    align: bool = _addition("Bin alignment", "keep every frequency of a talker on one output", "iva")
-    keep_talkers: bool = _addition("Keep talkers", "remember each talker through their pauses", "iva")
-    quick_recovery: bool = _addition("Quick recovery", "forget a mover's old place at once", "marks")
-    rewind: bool = _addition(
-        "Rewind", "track from when the move happened, even if the click is late", "marks"
+    skip_pauses: bool | None = _addition(
+        "Skip pauses", "learn nothing while there is only background noise", Trait.SEPARATES
     )
-    hand_back: bool = _addition("Hand-back", "adapt everything again once the mover is still", "marks")
-    detect: bool = _addition("Detect moves", "find who moved without a click", "marks")
-    postfilter: bool = _addition("Post-filter", "suppress what the linear filters let through", "")
-    prime: bool = _addition("Prime", "learn from the whole file, then play it (not causal)", "iva", False)
+    spare_mics: bool | None = _addition(
+        "Spare mics", "sharpen the outputs with the microphones beyond one a talker", Trait.SEPARATES
+    )
+    align: bool | None = _addition(
+        "Bin alignment", "keep every frequency of a talker on one output", Trait.SEPARATES
+    )
+    keep_talkers: bool | None = _addition(
+        "Keep talkers", "remember each talker through their pauses", Trait.SEPARATES
+    )
+    quick_recovery: bool | None = _addition(
+        "Quick recovery", "forget a mover's old place at once", Trait.MARKS
+    )
+    rewind: bool | None = _addition(
+        "Rewind", "track from when the move happened, even if the click is late", Trait.MARKS
+    )
+    hand_back: bool | None = _addition(
+        "Hand-back", "adapt everything again once the mover is still", Trait.MARKS
+    )
+    detect: bool | None = _addition("Detect moves", "find who moved without a click", Trait.MARKS)
+    postfilter: bool | None = _addition(
+        "Post-filter", "suppress what the linear filters let through", Trait.NONE
+    )
+    prime: bool = _addition(
+        "Prime", "learn from the whole file, then play it (not causal)", Trait.SEPARATES, False
+    )
     low_latency: bool = _addition(
-        "Low latency", "at most 16 ms of delay, with no post-filter", "online", False
+        "Low latency", "at most 16 ms of delay, with no post-filter", Trait.ONLINE, False
     )
 
     def __post_init__(self) -> None:
@@ -130,23 +148,29 @@ class Settings:
         option = OPTIONS[name]
         if name == "postfilter" and self.uses("low_latency"):
             return False  # it needs the whole frame
-        return self.info.traits >= set(option.needs.split()) and not (option.addition and self.published)
+        if option.addition and self.published and option.kind is not bool:
+            return False
+        return option.needs in self.info.traits
 
     def uses(self, name: str) -> bool:
         """Whether the setting `name` applies, and is on or given."""
         value = getattr(self, name)
+        if value is None and OPTIONS[name].usual:
+            value = not self.published
         return value is not None and value is not False and self.applies(name)
 
     @property
     def causal(self) -> bool:
-        return "online" in self.info.traits and not self.uses("prime")
+        return Trait.ONLINE in self.info.traits and not self.uses("prime")
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
-    def from_json(cls, record: dict[str, Any]) -> Settings:
+    def from_json(cls, record: dict[str, Any], version: int = 2) -> Settings:
+        """`version` is that of the take or session that holds them."""
         try:
+            record = _from_version_1(record) if version < 2 else record
             array = record.get("array") and Geometry(**record["array"])
             return cls(**{**record, "array": array})
         except (TypeError, AttributeError) as error:
@@ -162,6 +186,15 @@ _KINDS: dict[type, tuple[Any, str]] = {
     tuple: ((tuple, list, range), "a list of channels"),
     Geometry: (Geometry, "a geometry"),
 }
+
+
+def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
+    """There the usual additions were stored as on, and none had any effect on a method as published."""
+    switches = [name for name, option in OPTIONS.items() if option.addition and option.kind is bool]
+    if record.get("published"):
+        return {name: value for name, value in record.items() if name not in switches}
+    unchanged = [name for name in switches if OPTIONS[name].usual and record.get(name) is True]
+    return {name: value for name, value in record.items() if name not in unchanged}
 
 
 def _checked(name: str, option: Option, value: Any) -> Any:

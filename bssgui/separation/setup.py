@@ -10,10 +10,11 @@ import numpy as np
 
 from bssgui.errors import InputError
 from bssgui.separation.method import Method
+from bssgui.separation.methods import Trait
 from bssgui.separation.settings import MAX_MICS, Settings
 
 RATES = (8000, 96000)
-DEFAULT_MOST_SOURCES = 4
+MOST_TALKERS = 8
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Setup:
     channels: int  # in the input
     rate: int
     mics: tuple[int, ...]  # the input channels that are used
-    outputs: int
+    outputs: int  # the most that there can be; `View.talkers` says which are in use
     fft: int
     hop: int
 
@@ -50,6 +51,16 @@ class Setup:
     def frequencies(self) -> np.ndarray:
         """(bins,) in Hz."""
         return np.arange(self.bins) * self.rate / self.fft
+
+    @property
+    def finds_talkers(self) -> bool:
+        """Whether outputs come into use one by one, as their talkers first speak."""
+        return self.has_rest and self.settings.sources is None
+
+    @property
+    def has_rest(self) -> bool:
+        """Whether there is a Rest beside the outputs, for what no talker owns."""
+        return self.settings.applies("sources")
 
     def implementation(self) -> type[Method]:
         """The class that runs these settings. Importing it loads its kernels."""
@@ -91,11 +102,9 @@ def _mics(settings: Settings, channels: int) -> tuple[int, ...]:
 
 
 def _outputs(settings: Settings, mics: int) -> int:
-    if "extract" in settings.info.traits:
+    if Trait.EXTRACTS in settings.info.traits:
         return 2
-    if settings.sources and settings.sources > mics:
-        raise InputError(f"{settings.sources} sources cannot be separated with {mics} microphones")
-    return mics if settings.published else settings.sources or min(mics, DEFAULT_MOST_SOURCES)
+    return mics if settings.published else settings.sources or MOST_TALKERS
 
 
 def _fast_length(samples: float) -> int:

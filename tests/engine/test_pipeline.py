@@ -17,7 +17,7 @@ from bssgui.engine.spectrogram import columns
 from bssgui.engine.state import code_version, load_state, save_state
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
-from bssgui.separation.methods import METHODS
+from bssgui.separation.methods import METHODS, Trait
 from bssgui.separation.settings import Settings
 
 SOUND = talkers(4)
@@ -50,7 +50,7 @@ def test_cues_fall_on_their_samples_whatever_the_blocks(cuts):
     np.testing.assert_array_equal(outputs[: -plain.latency], np.concatenate(parts)[plain.latency :])
 
 
-ONLINE = [replace(SMALL, method=name) for name, info in METHODS.items() if "online" in info.traits]
+ONLINE = [replace(SMALL, method=name) for name, info in METHODS.items() if Trait.ONLINE in info.traits]
 OTHERS = [replace(SMALL, sources=2), replace(SMALL, low_latency=True), replace(SMALL, published=True)]
 
 

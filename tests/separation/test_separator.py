@@ -12,10 +12,10 @@ from speech import RATE, difference, render, separate
 from bssgui import Separator
 from bssgui.errors import InputError
 from bssgui.scenes.experiments import meeting
-from bssgui.separation.methods import METHODS
+from bssgui.separation.methods import METHODS, Trait
 from bssgui.separation.settings import OPTIONS
 
-ONLINE = [name for name, info in METHODS.items() if "online" in info.traits]
+ONLINE = [name for name, info in METHODS.items() if Trait.ONLINE in info.traits]
 
 
 def sound(seconds=4):

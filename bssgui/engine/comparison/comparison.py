@@ -22,6 +22,7 @@ from bssgui.engine.variant import Variant, check_variants, same_result
 from bssgui.errors import InputError, explain
 from bssgui.log import log_exception
 from bssgui.separation.method import Event
+from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
 
 SCENE_FOLDER = "scene"
@@ -164,7 +165,7 @@ class Comparison:
         return same_result(settings, self.session.settings) and not (self.session.oracle or self._state)
 
     def _needs_voices(self, settings: Settings) -> bool:
-        return bool(self.marks) and not self._is_own(settings) and "iva" in settings.info.traits
+        return bool(self.marks) and not self._is_own(settings) and Trait.SEPARATES in settings.info.traits
 
     def _find_voices(self) -> list[Voice]:
         inputs, session = self.opened.result(), self.session

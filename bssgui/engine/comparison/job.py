@@ -23,6 +23,7 @@ from bssgui.engine.sound import fit, probe
 from bssgui.errors import InputError
 from bssgui.scoring.scores import Scorer
 from bssgui.separation.method import Event
+from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 
@@ -70,7 +71,7 @@ class _Watcher:
         self._inputs, self._setup, self._tell = inputs, setup, tell
         self._marker = Marker(voices, setup.rate)
         self._scorer = inputs.references and Scorer(
-            setup.rate, len(inputs.references), setup.outputs, "extract" in setup.settings.info.traits
+            setup.rate, len(inputs.references), setup.outputs, Trait.EXTRACTS in setup.settings.info.traits
         )
         array = setup.settings.array
         self._beams = [Beampattern(array.positions, setup.frequencies) for _ in BANDS] if array else []

@@ -14,6 +14,7 @@ from bssgui.engine.folder import source_path
 from bssgui.engine.variant import Variant
 from bssgui.scoring.scores import Scores
 from bssgui.separation.method import Event
+from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 
@@ -81,7 +82,7 @@ class Result:
 
     @property
     def extracts(self) -> bool:
-        return "extract" in self.settings.info.traits
+        return Trait.EXTRACTS in self.settings.info.traits
 
     def share_done(self, seconds: float) -> float:
         """Of the work on a take that lasts `seconds`."""

@@ -9,6 +9,7 @@ import numpy as np
 from bssgui.engine.display import decibels
 from bssgui.engine.snapshot import Timeline
 from bssgui.scoring.si_sdr import SILENT_DB, share_to_db
+from bssgui.separation.methods import Trait
 from bssgui.separation.setup import Setup
 
 MOST_POINTS = 1200
@@ -23,7 +24,9 @@ class Curves:
         self.stride = math.ceil(chunks / MOST_POINTS)  # chunks per point
         self.version = 0
         self._seconds = seconds  # per chunk
-        self._scored = 1 if "extract" in setup.settings.info.traits else setup.outputs  # "the rest" is nobody
+        self._scored = (
+            1 if Trait.EXTRACTS in setup.settings.info.traits else setup.outputs
+        )  # "the rest" is nobody
         points, lanes = math.ceil(chunks / self.stride), setup.outputs + 1
         self._power = np.full((points * self.stride, lanes), np.nan, np.float32)
         self._azimuths = np.full((points, setup.outputs), np.nan, np.float32)

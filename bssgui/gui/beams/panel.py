@@ -16,6 +16,7 @@ from bssgui.gui.lanes.spectrograms import state_colour, state_name
 from bssgui.gui.player import Player
 from bssgui.gui.plots.polar import Curve, PolarPlot
 from bssgui.gui.widgets import button, choice, column, fill, label, row
+from bssgui.separation.methods import Trait
 
 BANDS = {
     (300, 4000): "Speech, 0.3–4 kHz",
@@ -127,7 +128,7 @@ class BeamPanel(QStackedWidget):
             self._pattern = Beampattern(setup.settings.array.positions, beams.frequencies)
         directions = {output: azimuth for output, azimuth in enumerate(beams.azimuths) if azimuth is not None}
         self.polar.show_curves(self._curves(self._pattern, beams), directions, view.sector)
-        self.release.setVisible(view.sector is not None and self._player.has("online"))
+        self.release.setVisible(view.sector is not None and self._player.has(Trait.ONLINE))
         self.hint.setText("Click to aim" * (setup.settings.applies("direction") and self.release.isHidden()))
         if self.map.isVisible() and snapshot.stream:
             gains = self._pattern.map(
@@ -140,7 +141,7 @@ class BeamPanel(QStackedWidget):
         if (
             view.state_filters is None
             or view.active_states is None
-            or not self._player.has("switching")
+            or not self._player.has(Trait.SWITCHING)
             or selected
         ):
             gains = pattern.polar(view.filters, *self._band)

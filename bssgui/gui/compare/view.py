@@ -27,6 +27,7 @@ from bssgui.gui.compare.transport import Transport
 from bssgui.gui.compare.variant_dialog import VariantDialog
 from bssgui.gui.library import AUDIO, unused_folder
 from bssgui.gui.widgets import button, card, column, describe, row
+from bssgui.separation.methods import Trait
 from bssgui.separation.setup import Setup
 
 FEWEST_VARIANTS = 2
@@ -164,7 +165,7 @@ class CompareView(QWidget):
         self.remove.setEnabled(self.edit.isEnabled() and len(bench.results) > FEWEST_VARIANTS)
         self.references.setVisible(not session.scene and not session.mixed)
         self.references.setEnabled(free)
-        markable = any("marks" in result.settings.info.traits for result in bench.results)
+        markable = any(Trait.MARKS in result.settings.info.traits for result in bench.results)
         self.oracle.setVisible(bool(markable and session.scene and session.scene.moves()))
         self.oracle.setChecked(session.oracle)
 

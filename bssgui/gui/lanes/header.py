@@ -13,6 +13,7 @@ from bssgui.gui.lanes.spectrograms import draw_states
 from bssgui.gui.player import Player
 from bssgui.gui.plots import axes
 from bssgui.gui.widgets import column, describe, icon_button, label, row
+from bssgui.separation.methods import Trait
 
 TWO_LINES = 46  # px
 LIT_SECONDS = 2.5  # after a mark
@@ -103,7 +104,7 @@ class LaneHeader(QWidget):
         if not self.name.hasFocus():
             self.name.setText(self._player.name(self.output))
             self.name.setCursorPosition(0)
-        self.moved.setVisible(self.output is not None and self._player.has("marks"))
+        self.moved.setVisible(self.output is not None and self._player.has(Trait.MARKS))
 
     def tick(self, snapshot: Snapshot, wanted: bool) -> None:
         output, meters = self.output, snapshot.meters
@@ -125,7 +126,7 @@ class LaneHeader(QWidget):
             if mark.source == output and -0.1 <= snapshot.position - mark.time < LIT_SECONDS
         ]
         beams = snapshot.beams if snapshot.beams and output < len(snapshot.beams.view.phases) else None
-        remainder = self._player.has("extract") and output > 0
+        remainder = self._player.has(Trait.EXTRACTS) and output > 0
         phase = beams.view.phases[output] if beams and not remainder else ""
         azimuth = beams.azimuths[output] if beams else None
         self.moved.show_state(bool(recent) or phase == "tracking", wanted)

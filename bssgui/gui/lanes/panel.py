@@ -12,6 +12,7 @@ from bssgui.gui.lanes.spectrograms import BOTTOM, GAP, Spectrograms
 from bssgui.gui.player import Player
 from bssgui.gui.status import Progress
 from bssgui.gui.widgets import column, row
+from bssgui.separation.methods import Trait
 
 HEADER_WIDTH = 232
 LOWEST_LANE = 30
@@ -52,7 +53,7 @@ class Lanes(QWidget):
             header.meter.light(False)
 
     def _refresh(self) -> None:
-        count, switching = self._player.outputs + 1, self._player.has("switching")
+        count, switching = self._player.outputs + 1, self._player.has(Trait.SWITCHING)
         while len(self.headers) > count:
             self.headers[-1].hide()
             self.headers.pop().deleteLater()

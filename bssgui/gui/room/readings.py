@@ -10,6 +10,7 @@ import numpy as np
 from bssgui.dsp.beampattern import Beampattern
 from bssgui.dsp.direction import BAND
 from bssgui.engine.snapshot import Beams, Snapshot
+from bssgui.separation.methods import Trait
 
 LOUDNESS_DB = (-50, -24)  # an output's RMS, from silent to full voice
 
@@ -57,7 +58,7 @@ class Reader:
         )
         talkers, azimuths, patterns, levels, marks = (dict(enumerate(part)) for part in parts)
         # An extracting method's second output is everything else, which has no place in the room.
-        outputs = 1 if "extract" in setup.settings.info.traits else setup.outputs
+        outputs = 1 if Trait.EXTRACTS in setup.settings.info.traits else setup.outputs
         return [
             Reading(talkers.get(k), azimuths.get(k), patterns.get(k), levels.get(k, 0), marks.get(k))
             for k in range(outputs)

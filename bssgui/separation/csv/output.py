@@ -8,6 +8,7 @@ from bssgui.dsp import spatial, tiles
 from bssgui.dsp.jit import kernel
 from bssgui.dsp.lanes import complexes, maximum, power, reals
 from bssgui.separation.method import Phase, View
+from bssgui.separation.methods import Trait
 from bssgui.separation.setup import Setup
 
 DEFAULT_STATES = 3
@@ -17,7 +18,7 @@ OVERESTIMATE = 1.2  # of the noise
 
 
 def state_count(setup: Setup) -> int:
-    return (setup.settings.states or DEFAULT_STATES) if "switching" in setup.settings.info.traits else 1
+    return (setup.settings.states or DEFAULT_STATES) if Trait.SWITCHING in setup.settings.info.traits else 1
 
 
 class Outputs:

@@ -13,6 +13,7 @@ from bssgui.separation.iva.follower import Follower
 from bssgui.separation.iva.postfilter import cap, postfilter
 from bssgui.separation.iva.spare import SpareMics
 from bssgui.separation.method import Event, Method, Phase, Progress, View
+from bssgui.separation.methods import Trait
 from bssgui.separation.pauses import PauseGate
 from bssgui.separation.setup import Setup
 from bssgui.separation.steering import Steering
@@ -51,10 +52,13 @@ class OnlineIva(Method):
 
     def mark_moved(self, event: Event) -> None:
         size = self._follower.size
-        if "marks" in self.setup.settings.info.traits and size > 1 and event.source < size:
+        if Trait.MARKS in self.setup.settings.info.traits and size > 1 and event.source < size:
             self._follower.mark(event)
             if self._spare:
                 self._spare.hurry()
+
+    def speaking(self) -> dict[int, bool]:
+        return dict.fromkeys(range(self._follower.size), True)
 
     def suspect(self) -> int | None:
         return self._follower.suspect()
@@ -98,7 +102,7 @@ class OnlineIva(Method):
     def _start(self) -> None:
         """Begin from nothing, with the usable microphones."""
         setup, reference = self.setup, self.reference
-        size = min(setup.outputs, len(self._usable))
+        size = min(setup.outputs, len(self._usable), 4 if setup.finds_talkers else 16)
         spare = len(self._usable) > size
         if spare:
             self._usable.sort(key=lambda mic: mic != reference)

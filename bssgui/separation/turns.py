@@ -1,0 +1,36 @@
+"""Who spoke when."""
+
+from __future__ import annotations
+
+from operator import attrgetter
+
+from bssgui.separation.method import Turn
+from bssgui.separation.past import Past
+from bssgui.separation.setup import Setup
+
+
+class TurnLog:
+    """Gathers each frame's speakers into turns."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.found = 0  # outputs that have been in use
+        self._ended = Past()
+        self._starts: dict[int, float] = {}  # of the turns that go on
+        self._now = 0.0
+
+    def note(self, position: int, speaking: dict[int, bool]) -> None:
+        """Take the frame that ends at the sample `position`. It stands for the hop at its centre."""
+        setup = self.setup
+        start = max(position - (setup.fft + setup.hop) / 2, 0) / setup.rate
+        self._now = max(position - (setup.fft - setup.hop) / 2, 0) / setup.rate
+        self.found = max(self.found, max(speaking, default=-1) + 1)
+        for output in [output for output in self._starts if not speaking.get(output)]:
+            self._ended.append(Turn(output, self._starts.pop(output), start))
+        for output, speaks in speaking.items():
+            if speaks:
+                self._starts.setdefault(output, start)
+
+    def all(self) -> list[Turn]:
+        going_on = [Turn(output, start, self._now) for output, start in self._starts.items()]
+        return sorted([*self._ended, *going_on], key=attrgetter("start", "output"))
