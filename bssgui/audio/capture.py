@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from typing import Any
@@ -20,6 +21,8 @@ RATES = (8000, 192000)
 SAFE_BUFFER, SMALL_BUFFER = 0.1, 0.04
 SERVER_BUFFER = 0.02  # a sound server keeps seconds more on its side
 PATIENCE_SECONDS = 2.0  # without a sample, before the device counts as stopped
+LONGEST_BURST = 0.5  # seconds; more at once is a hold-up, not the device's habit
+BURST_HALF_LIFE = 5.0  # seconds
 
 
 class Capture:
@@ -35,9 +38,9 @@ class Capture:
             )
         self.dropouts = 0
         self.arrived = threading.Event()  # set with each block, for the one thread that waits on it
-        self.clock = (
-            0.0  # when sample 0 met the microphone, by time.perf_counter and as the last block has it
-        )
+        self.clock = 0.0  # when sample 0 met the microphone, by time.perf_counter and the last block
+        self._burst = 0.0  # the most seconds of sound that have lately come at once
+        self._delivered = math.inf  # when the last block came
         self._seconds = seconds
         self._unplugged = False
         self._closed = threading.Event()
@@ -53,6 +56,13 @@ class Capture:
         self._seen = 0, time.perf_counter(), 0.0  # the ring's end, when that was, and how long it has stood
         if self.server:
             threading.Thread(target=self._watch_server, args=(self.server,), daemon=True).start()
+
+    def overdue(self, sample: int) -> float:
+        """Seconds by which a reader at `sample` has fallen behind.
+
+        Some systems hand over a tenth of a second at once, and a reader is not late for that.
+        """
+        return (self.ring.end - sample) / self.rate - self._burst
 
     def fault(self) -> str:
         """Why no more sound will come, or nothing while it does. Ask several times a second."""
@@ -94,9 +104,11 @@ class Capture:
         if self._unplugged or self._closed.is_set():
             return
         age = times.currentTime - times.inputBufferAdcTime  # some host APIs give no times
-        self.clock = (
-            time.perf_counter() - (age if 0 < age < 1 else count / self.rate) - self.ring.end / self.rate
-        )
+        now, seconds = time.perf_counter(), count / self.rate
+        self.clock = now - (age if 0 < age < 1 else seconds) - self.ring.end / self.rate
+        remembered = self._burst * 0.5 ** (seconds / BURST_HALF_LIFE)
+        self._burst = min(max(seconds, now - self._delivered, remembered), LONGEST_BURST)
+        self._delivered = now
         self.dropouts += status.input_overflow
         self.ring.write(block)
         self.arrived.set()

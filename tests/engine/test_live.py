@@ -197,9 +197,10 @@ def test_record_gives_what_separate_gives_on_its_input(rig, tmp_path, capsys):
     assert len(inputs_in(tmp_path / "take")) == RATE
     assert_was_sent(inputs_in(tmp_path / "take"))
     assert_runs_again(tmp_path / "take")
-    if not json.loads((tmp_path / "take" / "run.json").read_text())["shedding"]:
-        main(["separate", str(tmp_path / "take" / "input.wav"), "-o", str(tmp_path / "plain"), *options])
-        np.testing.assert_array_equal(outputs_in(tmp_path / "plain"), outputs_in(tmp_path / "take"))
+    assert (
+        main(["separate", str(tmp_path / "take" / "input.wav"), "-o", str(tmp_path / "plain"), *options]) == 0
+    )
+    np.testing.assert_array_equal(outputs_in(tmp_path / "plain"), outputs_in(tmp_path / "take"))
 
 
 @pytest.mark.parametrize("victim", ["both", "parent", "interrupt"])

@@ -24,7 +24,7 @@ from bssgui.separation.setup import Setup
 VIEW_SECONDS = 0.1
 LOAD_SECONDS = 1.0
 MOST_EVENTS = 1000  # that are kept for display
-# The backlog at which adaptation is shed, in seconds: with a listener waiting, and with none.
+# Seconds behind the microphone at which adaptation is shed: with a listener waiting, and with none.
 URGENT_PATIENCE, PATIENCE = 0.05, 1.0
 
 
@@ -150,8 +150,8 @@ class Separation:
     def _separate_to(self, end: int) -> None:
         ring, pipeline = self._capture.ring, self._pipeline
         while pipeline and self._position < end:
-            backlog = (ring.end - self._position) / self._rate
-            adapt = backlog < self.patience * (1 if pipeline.separator.adapt else 0.5)
+            patience = self.patience if pipeline.separator.adapt else self.patience / 2
+            adapt = self._capture.overdue(self._position) < patience
             if adapt != pipeline.separator.adapt:
                 self.act("adapt", adapt)
             if not adapt:
