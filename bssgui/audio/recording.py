@@ -10,17 +10,14 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import soundfile as sf
 
+from bssgui.audio.files import SUFFIXES as SUFFIXES
+from bssgui.audio.files import open_file, peek_file
+from bssgui.audio.raw import RawFormat
 from bssgui.errors import InputError
 
-SUFFIXES = (
-    *(".wav", ".flac", ".w64", ".rf64", ".aif", ".aiff", ".aifc", ".caf"),
-    *(".ogg", ".oga", ".opus", ".mp3", ".sph", ".au"),
-)
 SLACK_SECONDS, SLACK_SHARE = 1.0, 0.05  # files of one take may differ in length by the larger of these
 BLOCK = 1 << 15
-_UNKNOWN_LENGTH = 2**63 - 1  # what libsndfile reports for a stream whose header was never finished
 
 AnyPath = str | os.PathLike[str]
 
@@ -31,16 +28,16 @@ class Recording:
     Nothing is held in memory. Threads may share one, and a pickled one opens its files anew.
     """
 
-    def __init__(self, paths: AnyPath | Iterable[AnyPath]) -> None:
+    def __init__(self, paths: AnyPath | Iterable[AnyPath], raw: RawFormat | None = None) -> None:
         listed = [paths] if isinstance(paths, str | os.PathLike) else paths
         self.paths = tuple(Path(path).absolute() for path in listed)
         if not self.paths:
             raise InputError("no audio file was given")
         self._lock = threading.Lock()
-        self._files = [_open(path) for path in self.paths]
-        self.rate: int = self._common(
-            "samplerate", "the files of one take must share a sample rate", "is at {} Hz"
-        )
+        self.raw = raw
+        self._files = [open_file(path, raw) for path in self.paths]
+        self.notes = tuple(note for file in self._files for note in file.notes)
+        self.rate: int = self._common("rate", "the files of one take must share a sample rate", "is at {} Hz")
         self.samples: int = self._common_length()
         self.channels: int = self._count_channels()
 
@@ -60,7 +57,7 @@ class Recording:
         if first >= last:
             return np.zeros((count, self.channels), np.float32)
         with self._lock:
-            parts = [_read(file, first, last - first) for file in self._files]
+            parts = [file.read(first, last - first) for file in self._files]
         block = parts[0] if len(parts) == 1 else self._combine(parts)
         return (
             block if len(block) == count else np.pad(block, ((first - start, start + count - last), (0, 0)))
@@ -83,7 +80,7 @@ class Recording:
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.paths,)
+        return type(self), (self.paths, self.raw)
 
     def _combine(self, parts: list[np.ndarray]) -> np.ndarray:
         return np.hstack(parts)
@@ -96,18 +93,18 @@ class Recording:
         first = self._files[0]
         for file in self._files:
             if getattr(file, attribute) != getattr(first, attribute):
-                both = (f"{_name(one)} {told.format(getattr(one, attribute))}" for one in (first, file))
+                both = (f"{one.name} {told.format(getattr(one, attribute))}" for one in (first, file))
                 raise InputError(f"{rule}, but {' and '.join(both)}")
         return getattr(first, attribute)
 
     def _common_length(self) -> int:
-        shortest, longest = (pick(self._files, key=lambda file: file.frames) for pick in (min, max))
-        if longest.frames - shortest.frames > max(SLACK_SECONDS * self.rate, SLACK_SHARE * longest.frames):
+        shortest, longest = (pick(self._files, key=lambda file: file.samples) for pick in (min, max))
+        if longest.samples - shortest.samples > max(SLACK_SECONDS * self.rate, SLACK_SHARE * longest.samples):
             raise InputError(
-                f"the files of one take must be about as long as each other, but {_name(shortest)} lasts "
-                f"{shortest.frames / self.rate:.1f} s and {_name(longest)} {longest.frames / self.rate:.1f} s"
+                f"the files of one take must be about as long as each other, but {shortest.name} lasts "
+                f"{shortest.samples / self.rate:.1f} s and {longest.name} {longest.samples / self.rate:.1f} s"
             )
-        return shortest.frames
+        return shortest.samples
 
 
 class Mixture(Recording):
@@ -120,45 +117,14 @@ class Mixture(Recording):
         return self._common("channels", "source images must have the same channels", "has {}")
 
 
+def peek(paths: Iterable[Path], raw: RawFormat | None = None) -> tuple[int, int]:
+    """The channels and rate that a `Recording` would have. Quick, since nothing is decoded or lined up."""
+    channels, rates = zip(*(peek_file(path, raw) for path in paths), strict=True)
+    return sum(channels), rates[0]
+
+
 def in_natural_order(paths: Iterable[Path]) -> list[Path]:
     """mic2 before mic10, for files that were picked or found in no particular order."""
     return sorted(
         paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(path).lower())
     )
-
-
-def _name(file: sf.SoundFile) -> str:
-    return Path(file.name).name
-
-
-def _open(path: Path) -> sf.SoundFile:
-    if not path.exists():
-        raise InputError(f"{path} does not exist")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder, not an audio file")
-    if not os.access(path, os.R_OK):
-        raise InputError(f"{path} cannot be read: permission denied")
-    if not path.stat().st_size:
-        raise InputError(f"{path.name} is empty")
-    try:
-        file = sf.SoundFile(path)
-    except (sf.SoundFileError, TypeError) as error:  # TypeError: a .raw file, which has no header
-        raise InputError(
-            f"{path.name} is not audio in a format that can be read, such as WAV, FLAC, AIFF, Ogg or MP3"
-        ) from error
-    if not file.frames:
-        raise InputError(f"{path.name} is empty: it has a header but no samples")
-    if file.frames == _UNKNOWN_LENGTH:
-        raise InputError(f"{path.name} does not say how long it is: save it again from an audio editor")
-    return file
-
-
-def _read(file: sf.SoundFile, start: int, count: int) -> np.ndarray:
-    try:
-        if file.tell() != start:
-            file.seek(start)
-        return file.read(count, "float32", always_2d=True, fill_value=0)
-    except sf.LibsndfileError as error:
-        raise InputError(
-            f"{_name(file)} is damaged or cut short after {start / file.samplerate:.1f} s"
-        ) from error

@@ -56,7 +56,7 @@ def test_images_are_summed(tmp_path):
         ("empty.wav", "empty.wav is empty"),
         ("header.wav", "no samples"),
         ("notes.wav", "notes.wav is not audio"),
-        ("notes.raw", "notes.raw is not audio"),
+        ("notes.raw", "notes.raw has no header"),
         ("folder", "is a folder"),
         ("mono.wav fast.wav", "fast.wav is at 44100 Hz"),
         ("mono.wav long.wav", "long.wav 5.0 s"),
