@@ -18,7 +18,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         required=True,
         type=Path,
         metavar="DIR",
-        help="where mixture.wav, array.csv, reference1.wav ... and noise1.wav ... go",
+        help="where mixture.wav, array.csv, reference1.wav ..., noise1.wav ... and the truth go",
+    )
+    parser.add_argument(
+        "--early",
+        action="store_true",
+        help="references hold only the direct sound and the 50 ms after it, to score dereverberation",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier rendering in DIR")
 
@@ -30,7 +35,9 @@ def run(arguments: argparse.Namespace) -> int:
     scene, folder = load_scene(arguments.scene), arguments.output
     _check_free(folder, rendered_files(folder), scene, arguments.overwrite)
     with staged(folder, lambda: rendered_files(folder)) as stage, Progress() as progress:
-        write_scene(scene, stage, progress=lambda done: progress.show(Task("Rendering", done)))
+        write_scene(
+            scene, stage, progress=lambda done: progress.show(Task("Rendering", done)), early=arguments.early
+        )
     print(f"Wrote {scene.seconds:g} s of {len(scene.array)} channels to {folder}")
     for move in scene.moves():
         when = (

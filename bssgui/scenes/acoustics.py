@@ -17,6 +17,8 @@ LATE_PER_SECOND = 24000  # sampled image sources per second of echo
 TAPS = 81  # of the fractional delay; every response is late by half of it
 LATE_TAPS = 33  # for the sampled echoes
 NEAREST = 0.25  # metres; a source gets no louder than it is at this distance
+EARLY_SECONDS = 0.05  # echoes this soon after the direct sound help a listener; later ones blur
+EARLY_FADE_SECONDS = 0.002
 T30 = (-5, -35)  # the part of the decay that RT60 is read from, in dB
 
 
@@ -49,7 +51,7 @@ class Acoustics:
         for response, microphone in zip(responses, self._microphones, strict=True):
             offsets = images - microphone[:, None]
             distances = np.sqrt(np.einsum("ai,ai->i", offsets, offsets))
-            times = distances / SPEED_OF_SOUND + (TAPS // 2 + 1) / self._rate
+            times = self._arrivals(distances)
             gains = self._gains / np.maximum(distances, NEAREST)
             for part, taps in ((slice(self._exact), TAPS), (slice(self._exact, None), LATE_TAPS)):
                 if len(times[part]):
@@ -57,6 +59,17 @@ class Acoustics:
                         response, times[part], gains[part], self._rate, taps, granularity, 1
                     )
         return responses
+
+    def early_responses(self, place: ArrayLike) -> np.ndarray:
+        """`responses` with only the direct sound and the `EARLY_SECONDS` after it."""
+        distances = np.linalg.norm(self._microphones - np.asarray(place), axis=1)
+        ends = self._arrivals(distances) + EARLY_SECONDS
+        left = ends[:, None] - np.arange(self.length) / self._rate
+        return self.responses(place) * np.clip(0.5 + left / EARLY_FADE_SECONDS, 0, 1).astype(np.float32)
+
+    def _arrivals(self, distances: np.ndarray) -> np.ndarray:
+        """When sound from that far appears in a response, in seconds."""
+        return distances / SPEED_OF_SOUND + (TAPS // 2 + 1) / self._rate
 
     def _early_cells(self) -> np.ndarray:
         """(images, 3): how many rooms away each image source is, along each axis."""
@@ -78,6 +91,17 @@ class Acoustics:
         gains = random.choice([-1, 1], count) * np.sqrt(replaced)
         late = np.abs(cells).sum(1) > EXACT_ORDER
         return cells[late], gains[late]
+
+
+def diffuse_mixing(microphones: ArrayLike, frequencies: np.ndarray) -> np.ndarray:
+    """(bins, mics, mics): turns independent noises into one that comes from all directions alike.
+
+    It is the symmetric square root of that field's coherence, which keeps its impulse response short.
+    """
+    points = np.asarray(microphones, float)
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    values, vectors = np.linalg.eigh(np.sinc(2 * frequencies[:, None, None] * distances / SPEED_OF_SOUND))
+    return (vectors * np.sqrt(np.maximum(values, 0))[:, None]) @ vectors.transpose(0, 2, 1)
 
 
 def _reflection_for(rt60: float, distances: np.ndarray, bounces: np.ndarray, gains: np.ndarray) -> float:

@@ -34,7 +34,7 @@ def dragged(scene: Scene, index: int, time: float, x: float, y: float) -> Scene:
 
 def with_talker(scene: Scene) -> Scene:
     """One more talker, in the widest gap, with the voice used least. A circle or line grows to suit."""
-    if len(scene.talkers) >= len(scene.array):
+    if len(scene.talkers) == len(scene.array):
         scene = replace(scene, array=_grown(scene.array))
     uses = Counter(talker.voice for talker in scene.talkers)
     voice = min(VOICES, key=uses.__getitem__)
@@ -78,9 +78,7 @@ def _grown(array: Geometry) -> Geometry:
     for shape, length in ((circle, array.radius), (line, array.spacing)):
         if length and shape(len(array), length).points == array.points:
             return shape(len(array) + 1, length)
-    raise InputError(
-        f"{len(array)} microphones separate at most as many talkers: choose a larger array first"
-    )
+    return array
 
 
 def _within(value: float, side: float) -> float:

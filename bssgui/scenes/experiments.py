@@ -1,17 +1,23 @@
-"""Seeded scenes like the papers' experiments, for benchmarks and tests."""
+"""Seeded scenes like the papers' experiments and like real conversations, for benchmarks and tests."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 
 from bssgui.arrays import Geometry, circle, line
-from bssgui.scenes.scene import VOICES, Scene, Source, Waypoint
+from bssgui.errors import InputError
+from bssgui.scenes.scene import VOICES, Scene, Source, Span, Waypoint
 
 ARC_STEP = 3.0  # degrees between the waypoints of a walk
 VOICE_SECONDS = 60
+SHORTEST_TURN = 1.0  # seconds; none is begun this near the end
+GAP_SECONDS = (0.2, 0.8)  # between turns that do not overlap
+OVERLAP = (0.15, 0.35)  # the share of a turn that an interruption covers
 
 
 def meeting(
@@ -69,6 +75,40 @@ def meeting(
     )
 
 
+def conversation(
+    seed: int,
+    talkers: int = 3,
+    mics: int | Geometry = 4,
+    *,
+    seconds: float = 60,
+    rt60: float = 0.3,
+    rate: int = 16000,
+    quiet: float = 2,
+    turn: Span = (3, 7),
+    interruptions: float = 0.5,
+    movers: int = 0,
+    start: float | None = None,
+    noise_db: float | None = -25,
+    voices: Sequence[str | Path] = tuple(VOICES),
+) -> Scene:
+    """People seated as in `meeting` join one by one and take turns, in diffuse noise of `noise_db`.
+
+    The room is empty for `quiet` seconds, and talkers are numbered as they first speak. A turn's length
+    is drawn from `turn`, and `interruptions` is the share that begin before the last has ended.
+    The first `movers` each change seat in their first pause after `start` (by default half-way).
+    """
+    seated = meeting(seed, talkers, mics, seconds=seconds, rt60=rt60, rate=rate, movers=movers, voices=voices)
+    schedule = _schedule(Random(f"turns {seed}"), talkers, (quiet, seconds), turn, interruptions)
+    start = seconds / 2 if start is None else start
+    people = []
+    for index, (talker, turns) in enumerate(zip(seated.talkers, schedule, strict=True)):
+        if index < movers:
+            time = _pause_after(start, turns, index)
+            talker = replace(talker, path=tuple((time, x, y) for _, x, y in talker.path))
+        people.append(replace(talker, turns=tuple(turns)))
+    return replace(seated, talkers=tuple(people), title=f"Conversation {seed}", diffuse_noise_db=noise_db)
+
+
 def arc_walk(
     seed: int,
     mics: int = 6,
@@ -108,6 +148,38 @@ def arc_walk(
         seed=seed,
         method="sw-csv",
     )
+
+
+def _schedule(
+    random: Random, talkers: int, during: Span, lengths: Span, interruptions: float
+) -> list[list[Span]]:
+    """Each talker's turns. Everyone speaks once, then one of the two who have waited longest goes next."""
+    turns: list[list[Span]] = [[] for _ in range(talkers)]
+    waiting = list(range(talkers))
+    time, last = during
+    while time < last - SHORTEST_TURN:
+        talker = waiting.pop(random.randrange(2) if talkers > 2 and all(turns) else 0)
+        waiting.append(talker)
+        end = min(time + random.uniform(*lengths), last)
+        turns[talker].append((round(time, 2), round(end, 2)))
+        if talkers > 1 and random.random() < interruptions:
+            time = end - (end - time) * random.uniform(*OVERLAP)
+        else:
+            time = end + random.uniform(*GAP_SECONDS)
+        time = max(
+            [time, *(own[-1][1] + GAP_SECONDS[0] for own in turns if own and own is not turns[talker])]
+        )
+    if not all(turns):
+        raise InputError(f"{last:g} s is too short for {talkers} talkers to take a turn each")
+    return turns
+
+
+def _pause_after(time: float, turns: list[Span], talker: int) -> float:
+    """The middle of the first pause between two turns that ends after `time`, or `time` if that is later."""
+    for (_, stop), (resume, _) in pairwise(turns):
+        if resume > time:
+            return round(max(time, (stop + resume) / 2), 2)
+    raise InputError(f"talker {talker + 1} has no pause after {time:g} s to change seat in")
 
 
 def _room(random: Random, width: float, depth: float) -> tuple[tuple[float, float, float], ...]:

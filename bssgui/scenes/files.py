@@ -13,7 +13,7 @@ from bssgui.audio.saving import write_atomically
 from bssgui.errors import InputError
 from bssgui.scenes.scene import NOISES, VOICES, Scene, Source
 
-VERSION = 1
+VERSION = 2  # added turns and diffuse noise, whose defaults are what version 1 meant
 SUFFIX = ".json"
 LARGEST_FILE = 32 * 1024**2  # bytes
 DEMOS = {path.stem: path for path in sorted(Path(__file__).with_name("demos").glob(f"*{SUFFIX}"))}
@@ -50,8 +50,10 @@ def scene_to_json(scene: Scene, folder: str | Path) -> dict[str, Any]:
     record: dict[str, Any] = {"version": VERSION} | asdict(scene)
     del record["array"]["channels"]
     for group in ("talkers", "noises"):
-        record[group] = [one | {"voice": _relative(one["voice"], Path(folder))} for one in record.pop(group)]
-    return record
+        record[group] = [
+            _stated(one) | {"voice": _relative(one["voice"], Path(folder))} for one in record.pop(group)
+        ]
+    return _stated(record)
 
 
 def scene_from_json(record: Any, folder: str | Path) -> Scene:
@@ -87,7 +89,11 @@ def _known(record: Any, kind: type) -> dict[str, Any]:
     for name in record:
         if name.lower() not in names:
             raise InputError(f"a {kind.__name__.lower()} has no {name!r}, only {', '.join(names)}")
-    return {name.lower(): value for name, value in record.items() if value is not None}
+    return {name.lower(): value for name, value in _stated(record).items()}
+
+
+def _stated(record: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in record.items() if value is not None}
 
 
 def _source(record: Any, folder: Path) -> dict[str, Any]:

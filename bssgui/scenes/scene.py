@@ -1,4 +1,4 @@
-"""A simulated room: its size and echo, the array, and who is where at what time.
+"""A simulated room: its size and echo, the array, who is where at what time, and who speaks when.
 
 Places are in metres from a corner of the floor.
 """
@@ -29,8 +29,10 @@ LIMITS: dict[str, tuple[float, float, str]] = {
     "talkers": (1, 8, ""),
     "noises": (0, 8, ""),
     "waypoints": (1, 250_000, ""),
+    "turns": (0, 10_000, ""),
     "level_db": (-60, 20, " dB"),
     "sensor_noise_db": (-120, 0, " dB"),
+    "diffuse_noise_db": (-60, 20, " dB"),
     "offset": (0, 3600, " s"),
     "seed": (0, 2**32 - 1, ""),
 }
@@ -40,6 +42,7 @@ JUMP_SECONDS = 0.25  # a move that takes no longer is a jump
 PAUSE_SECONDS = 1.0  # a stop that takes no longer does not end a move
 
 Waypoint = tuple[float, float, float]  # seconds, x, y
+Span = tuple[float, float]  # from and to, in seconds
 _time = itemgetter(0)
 
 
@@ -52,6 +55,15 @@ class Move:
 
 
 @dataclass(frozen=True)
+class TrueTurn:
+    """A talker, counted from 0, has the floor. A voice's own short pauses lie within its turns."""
+
+    start: float
+    end: float
+    talker: int
+
+
+@dataclass(frozen=True)
 class Source:
     """A talker or a noise. It goes straight from waypoint to waypoint; two at one time make a jump."""
 
@@ -61,6 +73,7 @@ class Source:
     height: float = 1.4
     level_db: float = 0.0  # at mic 1, from its first place
     offset: float = 0.0  # seconds into the voice at which it starts
+    turns: tuple[Span, ...] | None = None  # when it sounds; None is all the time
 
     def __post_init__(self) -> None:
         check_limit("waypoints", len(self.path))
@@ -71,6 +84,23 @@ class Source:
         for earlier, later in pairwise([0.0, *map(_time, self.path)]):
             if not earlier <= later < math.inf:
                 raise InputError(f"a path's times must rise from 0, but {later:g} follows {earlier:g}")
+        if self.turns is not None:
+            object.__setattr__(self, "turns", _checked_turns(self.turns))
+
+    def turns_within(self, start: float, end: float) -> list[Span]:
+        """The whole of each turn that reaches into that time."""
+        if self.turns is None:
+            return [(-math.inf, math.inf)]
+        first = bisect_right(self.turns, start, key=itemgetter(1))
+        return list(self.turns[first : bisect_right(self.turns, end, key=_time)])
+
+    def speaks(self, time: float) -> bool:
+        return bool(self.turns_within(time, time))
+
+    def next_heard(self, time: float) -> float | None:
+        """The first moment from `time` on at which it sounds, if there is one."""
+        coming = self.turns_within(time, math.inf)
+        return max(time, coming[0][0]) if coming else None
 
     def place(self, time: float) -> tuple[float, float]:
         index = bisect_right(self.path, time, key=_time)
@@ -96,9 +126,9 @@ class Source:
             kept += ((start, *self.place(start)),)
         return replace(self, path=(*kept, (end, x, y)))
 
-    def motions(self) -> list[tuple[float, float]]:
+    def motions(self) -> list[Span]:
         """When each of its moves starts and ends."""
-        spans: list[tuple[float, float]] = []
+        spans: list[Span] = []
         for (start, *here), (end, *there) in pairwise(self.path):
             if here != there:
                 joined = spans and start - spans[-1][1] <= PAUSE_SECONDS
@@ -120,12 +150,15 @@ class Scene:
     sensor_noise_db: float = -45.0  # against a source whose level_db is 0
     seed: int = 0  # of the noises
     method: str = ""  # the one to open it with, if it has one
+    diffuse_noise_db: float | None = None  # pink noise from all around, against a source at 0 dB
 
     def __post_init__(self) -> None:
         for name in ("talkers", "noises", "room", "array_at"):
             object.__setattr__(self, name, tuple(getattr(self, name)))
         for name in ("seconds", "rate", "rt60", "sensor_noise_db", "seed"):
             check_limit(name, getattr(self, name))
+        if self.diffuse_noise_db is not None:
+            check_limit("diffuse_noise_db", self.diffuse_noise_db)
         for name, count in (("talkers", self.talkers), ("noises", self.noises), ("microphones", self.array)):
             check_limit(name, len(count))
         for name, length in zip(("room side", "room side", "room height"), self.room, strict=True):
@@ -175,8 +208,18 @@ class Scene:
         ]
         return sorted(moves, key=lambda move: move.start)
 
+    def turns(self) -> list[TrueTurn]:
+        """Who speaks when, in order of start."""
+        turns = [
+            TrueTurn(max(start, 0.0), min(end, self.seconds), index)
+            for index, talker in enumerate(self.talkers)
+            for start, end in talker.turns_within(0, self.seconds)
+            if start < self.seconds
+        ]
+        return sorted(turns, key=lambda turn: turn.start)
+
     def settings(self, base: Settings | None = None) -> Settings:
-        """`base` with this scene's array, talkers and method; an extracting method aims at talker 1."""
+        """`base` with this scene's array and method; an extracting method aims at talker 1."""
         base = base or Settings()
         method = self.method or base.method
         return replace(
@@ -185,7 +228,7 @@ class Scene:
             array=self.array,
             mics=None,
             reference_mic=0,
-            sources=min(len(self.talkers), len(self.array)),
+            sources=None,
             direction=float(round(self.azimuths(0)[0])) if Trait.EXTRACTS in METHODS[method].traits else None,
         )
 
@@ -206,6 +249,20 @@ class Scene:
                     f"{name} is outside the room: ({x:g}, {y:g}, {z:g}) is not within "
                     f"{width:g} × {depth:g} × {height:g} m"
                 )
+
+
+def _checked_turns(turns: tuple[Span, ...]) -> tuple[Span, ...]:
+    check_limit("turns", len(turns))
+    free = 0.0
+    for start, end in turns:
+        if not 0 <= start < end < math.inf:
+            raise InputError(
+                f"a turn must start at 0 s or later and end after that, not {start:g} to {end:g} s"
+            )
+        if start < free:
+            raise InputError(f"a turn starts at {start:g} s, before the one before it ends at {free:g} s")
+        free = end
+    return tuple((float(start), float(end)) for start, end in turns)
 
 
 def check_limit(name: str, value: float) -> None:

@@ -49,8 +49,13 @@ def _read(path: Path, rate: int, modified: int) -> np.ndarray:
 
 def _noise(colour: str, rate: int, seed: tuple[int, ...]) -> np.ndarray:
     frequencies = np.fft.rfftfreq(NOISE_SAMPLES, 1 / rate).astype(np.float32)
-    slope, corner = {"white": (0, 1), "pink": (0.5, 50), "rumble": (1, 270)}[colour]
     spectrum = (
         np.random.default_rng(seed).standard_normal(2 * len(frequencies), np.float32).view(np.complex64)
     )
-    return np.fft.irfft(spectrum * np.hypot(1, frequencies / corner) ** -slope)
+    return np.fft.irfft(spectrum * noise_gains(colour, frequencies))
+
+
+def noise_gains(colour: str, frequencies: np.ndarray) -> np.ndarray:
+    """What gives white noise one of the colours in `NOISES`."""
+    slope, corner = {"white": (0, 1), "pink": (0.5, 50), "rumble": (1, 270)}[colour]
+    return np.hypot(1, frequencies / corner) ** -slope

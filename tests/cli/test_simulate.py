@@ -5,8 +5,9 @@ import soundfile as sf
 from bssgui.arrays import load_geometry
 from bssgui.cli.main import main
 from bssgui.scenes import save_scene
-from bssgui.scenes.experiments import meeting
+from bssgui.scenes.experiments import conversation, meeting
 from bssgui.scenes.renderer import Renderer
+from bssgui.scenes.saving import rendered_scene
 
 
 @pytest.fixture
@@ -29,6 +30,21 @@ def test_it_writes_the_mixture_the_array_and_the_images(simulate, tmp_path, caps
     assert "Talker 1 jumps at 1.5 s" in capsys.readouterr().out
 
 
+def test_its_folder_keeps_the_truth_and_may_have_early_references(simulate, tmp_path):
+    scene, out = (
+        conversation(0, 2, 2, seconds=6, quiet=0.5, turn=(1, 1.5), movers=1, start=1),
+        tmp_path / "out",
+    )
+    assert simulate(scene, "--early") == 0
+    assert rendered_scene(out) == scene
+    rows = [line.split() for line in (out / "truth.rttm").read_text().splitlines()]
+    assert [(row[7], float(row[3])) for row in rows] == [
+        (f"reference{turn.talker + 1}", turn.start) for turn in scene.turns()
+    ]
+    early = Renderer(scene).render(early=True)[1]
+    assert np.array_equal(sf.read(out / "reference2.wav")[0], early[:, 1])
+
+
 def test_it_overwrites_only_when_asked_and_leaves_nothing_stale(simulate, tmp_path, capsys):
     out = tmp_path / "out"
     simulate(meeting(0, 3, seconds=1))
@@ -44,10 +60,12 @@ def test_it_overwrites_only_when_asked_and_leaves_nothing_stale(simulate, tmp_pa
         "mixture.wav",
         "notes.txt",
         "reference1.wav",
+        "truth.json",
+        "truth.rttm",
     }
 
 
 def test_an_unknown_scene_lists_the_demos(tmp_path, capsys):
     assert main(["simulate", "jupm", "-o", str(tmp_path / "out")]) == 1
-    assert "jump, walk" in capsys.readouterr().err
+    assert "jump, meeting, walk" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()

@@ -5,7 +5,7 @@ import numpy as np
 import pyroomacoustics as pra
 import pytest
 import soundfile as sf
-from scipy.signal import butter, sosfilt
+from scipy.signal import butter, coherence, sosfilt
 
 from bssgui.dsp.direction import angle_between, estimate_azimuths
 from bssgui.errors import InputError
@@ -74,6 +74,33 @@ def test_a_talker_is_heard_from_where_it_is(rate):
 def hum(tmp_path):
     sf.write(tmp_path / "hum.wav", np.sin(2 * np.pi * 300 * np.arange(RATE) / RATE), RATE, "FLOAT")
     return Scene((Source(tmp_path / "hum.wav", [(0, 2, 2), (3, 2, 3)]),), seconds=3, sensor_noise_db=-120)
+
+
+def test_a_source_sounds_only_in_its_turns_and_does_not_click(hum):
+    always = Renderer(hum).render()[0]
+    heard = Renderer(hum.with_source(0, replace(hum.talkers[0], turns=((0.5, 2),)))).render()[0]
+    assert np.abs(heard[: RATE // 2]).max() < 1e-3 * LEVEL
+    assert np.allclose(heard[RATE : 2 * RATE - 400], always[RATE : 2 * RATE - 400], atol=0.01 * LEVEL)
+    assert np.abs(heard[round(2.5 * RATE) :]).max() < 0.01 * LEVEL
+    assert np.abs(high_passed(heard, 1500)).max() < 0.01 * LEVEL
+
+
+def test_diffuse_noise_has_its_level_and_the_coherence_of_a_diffuse_field():
+    scene = Scene((Source("en", [(0, 2, 2)], turns=()),), seconds=10, diffuse_noise_db=-6)
+    noise = Renderer(scene).render()[0]
+    assert noise.std(0) == pytest.approx([LEVEL / 2] * 4, rel=0.05)
+    hertz, found = coherence(noise[:, 0], noise[:, 2], RATE)
+    assert np.abs(found - np.sinc(2 * hertz * 0.08 / 343) ** 2).max() < 0.08
+
+
+def test_an_early_reference_is_the_direct_sound_and_50_ms(tmp_path):
+    sf.write(tmp_path / "click.wav", np.r_[np.zeros(100), 1, -1, np.zeros(RATE)], RATE, "FLOAT")
+    renderer = Renderer(Scene((Source(tmp_path / "click.wav", [(0, *PLACE[:2])]),), seconds=1, rt60=0.6))
+    (mixture, whole), (same, early) = renderer.render(), renderer.render(early=True)
+    direct = np.argmax(np.abs(whole) > 0.3 * np.abs(whole).max())
+    assert np.array_equal(mixture, same)
+    assert np.allclose(early[: direct + 770], whole[: direct + 770], atol=1e-4)
+    assert early[direct + 830 :].std() < 0.01 * whole[direct + 830 :].std()
 
 
 def test_a_drag_keeps_the_past_is_heard_at_once_and_does_not_click(hum):

@@ -2,6 +2,7 @@ import json
 import shutil
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from bssgui.arrays import circle, line
 from bssgui.errors import InputError
 from bssgui.scenes import DEMOS, Move, Source, editing, load_scene, save_scene, scene_from_json, scene_to_json
-from bssgui.scenes.experiments import arc_walk, meeting
+from bssgui.scenes.experiments import arc_walk, conversation, meeting
 
 JUMP = load_scene("jump")
 SMALLEST = {"version": 1, "talkers": [{"voice": "en", "path": [[0, 1, 1]]}]}
@@ -20,7 +21,7 @@ SMALLEST = {"version": 1, "talkers": [{"voice": "en", "path": [[0, 1, 1]]}]}
 def test_the_jump_demo_is_the_posters_experiment():
     assert (len(JUMP.talkers), len(JUMP.array), JUMP.rt60) == (4, 4, 0.3)
     assert JUMP.moves() == [Move(30, 30, 0, "jump")]
-    assert (JUMP.settings().sources, JUMP.settings().array) == (4, JUMP.array)
+    assert (JUMP.settings().sources, JUMP.settings().array) == (None, JUMP.array)
 
 
 def test_the_walk_demo_aims_at_its_talker():
@@ -47,6 +48,47 @@ def test_seeded_scenes_keep_talkers_apart_and_survive_json(seed, talkers, noises
     assert scene_from_json(json.loads(json.dumps(scene_to_json(scene, "."))), ".") == scene
 
 
+def test_a_version_1_scene_opens_whole_and_is_saved_as_version_2(tmp_path):
+    old = Path(__file__).with_name("version1") / "jump.json"
+    save_scene(load_scene(old), tmp_path / "new.json")
+    assert json.loads((tmp_path / "new.json").read_text()) == json.loads(old.read_text()) | {"version": 2}
+    assert [(turn.start, turn.end) for turn in load_scene(old).turns()] == [(0, 60)] * 4
+
+
+def test_a_source_speaks_in_its_turns():
+    source = Source("en", [(0, 1, 1)], turns=[(2, 4), (9, 10)])
+    assert [source.speaks(time) for time in (0, 2, 3.9, 4, 9.5, 11)] == [0, 1, 1, 0, 1, 0]
+    assert [source.next_heard(time) for time in (0, 3, 5, 10)] == [2, 3, 9, None]
+
+
+@given(st.integers(0, 999), st.integers(1, 8))
+def test_in_a_conversation_people_join_in_order_and_change_seat_in_silence(seed, talkers):
+    scene = conversation(seed, talkers, 4, seconds=180, movers=1, start=30)
+    assert list(dict.fromkeys(turn.talker for turn in scene.turns())) == list(range(talkers))
+    assert scene.turns()[0].start == 2
+    (move,) = scene.moves()
+    assert move.start >= 30
+    assert not scene.talkers[0].speaks(move.start - 0.001)
+    assert scene.talkers[0].next_heard(move.start)
+    assert scene_from_json(json.loads(json.dumps(scene_to_json(scene, "."))), ".") == scene
+
+
+@pytest.mark.parametrize("interruptions", [0, 1])
+def test_turns_overlap_only_when_interrupted(interruptions):
+    turns = conversation(1, interruptions=interruptions).turns()[:-1]
+    assert {later.start < earlier.end for earlier, later in pairwise(turns)} == {bool(interruptions)}
+
+
+def test_in_the_meeting_demo_people_arrive_interrupt_and_change_seats():
+    scene = load_scene("meeting")
+    assert list(dict.fromkeys(turn.talker for turn in scene.turns())) == [0, 1, 2, 3]
+    assert any(later.start < earlier.end for earlier, later in pairwise(scene.turns()))
+    assert [scene.talkers[move.talker].turns_within(move.start, move.end) for move in scene.moves()] == [
+        [],
+        [],
+    ]
+
+
 def test_fewer_microphones_in_the_arc_are_the_first_of_more():
     assert sum(arc_walk(3, 2).microphones, ()) == pytest.approx(sum(arc_walk(3, 6).microphones[:2], ()))
 
@@ -69,7 +111,10 @@ def test_a_typed_scene_needs_little(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "newer"),
+        ({"version": 3}, "newer"),
+        ({"diffuse_noise_db": 90}, "diffuse_noise_db"),
+        ({"talkers": [{"voice": "en", "path": [[0, 1, 1]], "turns": [[3, 2]]}]}, "not 3 to 2 s"),
+        ({"talkers": [{"voice": "en", "path": [[0, 1, 1]], "turns": [[1, 5], [4, 6]]}]}, "starts at 4 s"),
         ({"version": None}, "not a scene"),
         ({"rt60": 60}, "rt60 must be between 0.1 and 1.0 s"),
         ({"rt_60": 0.5}, "no 'rt_60'"),
