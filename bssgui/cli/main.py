@@ -19,6 +19,7 @@ from typing import NoReturn
 
 from bssgui import __version__
 from bssgui.errors import InputError, explain
+from bssgui.system import print_anything
 
 COMMANDS = {  # what each must be given, and what it does
     "separate": ("FILE... -o DIR", "Separate a recording into a file per talker"),
@@ -61,6 +62,7 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
 def main(words: Sequence[str] | None = None) -> int:
     for name in THREAD_LIMITS:  # read when numpy loads, here and in every process that starts from here
         os.environ.setdefault(name, "1")
+    print_anything()
     words = list(sys.argv[1:] if words is None else words)
     command = words.pop(0) if words and words[0] in COMMANDS else None
     try:

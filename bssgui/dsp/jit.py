@@ -5,13 +5,17 @@ from typing import Any
 
 from numba import njit
 
+from bssgui.dsp.kernel_cache import KernelCache
+
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _INNER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}  # no counting of references
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls: cached on disk, and run without the GIL."""
-    return njit(cache=True, nogil=True, **_OPTIONS)(function)
+    dispatcher = njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -18,6 +18,8 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO, Any
 
+from bssgui.system import take_over
+
 EXIT_SECONDS = 4.0  # for a child to put its files in order, before it is ended
 
 
@@ -90,9 +92,10 @@ class Parent:
     def __init__(self) -> None:
         self.inbox: SimpleQueue[Any] = SimpleQueue()
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole terminal; the parent decides
-        self._pipe = os.fdopen(os.dup(1), "wb")
-        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-            os.dup2(nowhere.fileno(), 1)  # a library's print must not land among the messages
+        # A library's print must not land among the messages. And on Windows, a library that looks at
+        # standard input as it loads, as SciPy's do, would wait for ever behind the thread that reads it.
+        self._incoming = os.fdopen(take_over(0), "rb")
+        self._pipe = os.fdopen(take_over(1), "wb")
         threading.Thread(target=self._read, daemon=True).start()
 
     def send(self, message: Any) -> None:
@@ -107,7 +110,7 @@ class Parent:
         try:
             with suppress(EOFError, pickle.UnpicklingError):
                 while True:
-                    self.inbox.put(pickle.load(sys.stdin.buffer))
+                    self.inbox.put(pickle.load(self._incoming))
         finally:
             self.inbox.put(None)
             time.sleep(EXIT_SECONDS)

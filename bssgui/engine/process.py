@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import os
 import sys
 import time
 from collections import deque
@@ -24,6 +23,7 @@ from bssgui.engine.playback.player import Playback, open_files, open_scene
 from bssgui.engine.snapshot import Beams, Meters, Notice, Snapshot, Stream, Task, Timeline
 from bssgui.engine.source import MOST_NOTICES, Source, notice_of
 from bssgui.errors import InputError
+from bssgui.system import silence_libraries
 
 FRAME_SECONDS, SPARING_FRAME_SECONDS, IDLE_SECONDS = 1 / 60, 1 / 15, 0.25
 ALERT_SECONDS = 0.5  # after a command, before the engine may idle
@@ -230,9 +230,7 @@ def _same(one: object, other: object) -> bool:
 def main() -> None:
     sys.setswitchinterval(0.0005)  # how long an audio callback may have to wait for another thread
     parent = Parent()
-    if sys.stderr:  # ALSA prints each error that PortAudio then reports properly
-        sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
-        os.dup2(1, 2)
+    silence_libraries()
     try:
         Server(parent).run()
     finally:
