@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Flag, auto
+from pathlib import PurePath
+from typing import Any
+
+from bssgui.errors import InputError
+from bssgui.separation.outside import source, spelling
 
 
 class Trait(Flag):
@@ -15,6 +20,9 @@ class Trait(Flag):
     ONLINE = auto()  # frame by frame; without it, the method needs the whole file
     MARKS = auto()  # obeys the Moved button
     SWITCHING = auto()  # has states
+    OUTSIDE = auto()  # a baseline or a user's own: it has parameters, and none of this project's additions
+    STEERED = auto()  # aims at the talkers that FastOSS finds, so it needs the geometry
+    DETERMINED = auto()  # an outside method that separates at most one talker per microphone
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,8 @@ class MethodInfo:
     implementation: str  # imported on first use, because kernels are slow to load
     window: float  # default window in seconds
     published_window: float
+    overlap: int = 4  # frames per window
+    parameters: dict[str, Any] | None = field(default_factory=dict)  # with defaults; None if it takes any
 
 
 _IVA, _LIVE, _BATCH = "iva.online:OnlineIva", "csv.live:LiveCsv", "csv.batch:BatchCsv"
@@ -84,3 +94,72 @@ METHODS = {
         "Extracts one walking talker with several filters learnt from the whole file.",
     ),
 }
+
+
+def _batch(name: str, implementation: str, traits: Trait, summary: str, **parameters: int) -> MethodInfo:
+    return MethodInfo(
+        f"{name} (pyroomacoustics)",
+        f"{summary} A baseline that reads the whole file, run by pyroomacoustics.",
+        Trait.SEPARATES | Trait.OUTSIDE | traits,
+        f"outside.batch:{implementation}",
+        window=0.256,
+        published_window=0.256,
+        overlap=2,
+        parameters=parameters,
+    )
+
+
+def _beam(label: str, implementation: str, summary: str, **parameters: float) -> MethodInfo:
+    return MethodInfo(
+        label,
+        f"{summary} A baseline, aimed at the directions that FastOSS finds. It needs the array.",
+        Trait.SEPARATES | Trait.ONLINE | Trait.MARKS | Trait.OUTSIDE | Trait.STEERED,
+        f"outside.beams:{implementation}",
+        window=METHODS["fastoss"].window,
+        published_window=METHODS["fastoss"].window,
+        parameters=parameters,
+    )
+
+
+BASELINES = {
+    "auxiva": _batch("AuxIVA", "AuxIva", Trait.DETERMINED, "Ono, 2011.", iterations=30),
+    "ilrma": _batch(
+        "ILRMA", "Ilrma", Trait.DETERMINED, "Kitamura et al., 2016.", iterations=30, components=2
+    ),
+    "fastmnmf": _batch(
+        "FastMNMF", "FastMnmf", Trait.NONE, "Sekiguchi et al., 2019.", iterations=30, components=8
+    ),
+    "delay-and-sum": _beam("Delay-and-sum beam", "DelayAndSum", "The textbook fixed beam."),
+    "mvdr": _beam("MVDR beam", "Mvdr", "Capon's adaptive beam, 1969.", loading=0.01),
+}
+
+
+def method_info(method: str) -> MethodInfo:
+    """Of a method in the tables, or a user's own, with any parameters after it. None of their code runs."""
+    if own := spelling.address(method):
+        return _own(*own)
+    name, known = spelling.split(method)[0], METHODS | BASELINES
+    if name not in known:
+        raise InputError(
+            f"{name!r} is not a method: choose from {', '.join(known)}, or name your own as FILE.py:NAME"
+        )
+    return known[name]
+
+
+def _own(place: str, name: str) -> MethodInfo:
+    definition = source.describe(place, name)
+    traits = Trait.SEPARATES | Trait.OUTSIDE
+    if definition.is_class:
+        traits |= Trait.ONLINE
+    if definition.obeys_marks:
+        traits |= Trait.MARKS
+    manner = "frame by frame" if definition.is_class else "on the whole file"
+    return MethodInfo(
+        name,
+        f"{definition.summary} Your own method from {PurePath(place).name}, {manner}.".strip(),
+        traits,
+        "outside.frames:OwnFrames" if definition.is_class else "outside.whole:OwnFunction",
+        window=0.256,
+        published_window=0.256,
+        parameters=definition.parameters,
+    )

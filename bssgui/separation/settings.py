@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
 from bssgui.arrays.geometry import Geometry
 from bssgui.errors import InputError
-from bssgui.separation.methods import METHODS, MethodInfo, Trait
+from bssgui.separation.methods import METHODS, MethodInfo, Trait, method_info
+from bssgui.separation.outside import spelling
 
 MAX_MICS = 16
+FOR_EVERY_METHOD = ("method", "sources", "mics", "array", "reference_mic", "fft", "hop")
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,8 @@ class Settings:
     """None means "choose for me". Channels and microphones count from 0.
 
     A setting that does not apply to the method is kept, and has no effect. With `published`, only the
-    additions that are set to True are on.
+    additions that are set to True are on. `method` may also be a baseline or a user's own, followed by its
+    parameters: "ilrma+iterations=50", "mine.py:Name+key=value".
     """
 
     method: str = _option("fastoss", "Method", "how to separate", str, choices=tuple(METHODS))
@@ -134,18 +138,33 @@ class Settings:
             value = getattr(self, name)
             if value is not None or getattr(Settings, name) is not None:
                 object.__setattr__(self, name, _checked(name, option, value))
+        self._check_parameters()
         if self.fft and self.hop and 2 * self.hop > self.fft:
             raise InputError(f"hop ({self.hop}) must be at most half of fft ({self.fft})")
         if self.uses("direction") and self.array is None:
             raise InputError("aiming at a direction needs the array's geometry")
 
-    @property
+    @cached_property
     def info(self) -> MethodInfo:
-        return METHODS[self.method]
+        return method_info(self.method)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """A baseline's own, with its defaults for those that were not given."""
+        return (self.info.parameters or {}) | spelling.parameters(self.method)
+
+    @property
+    def plain(self) -> bool:
+        """Whether the method is given the frames untouched, and has its outputs from the start."""
+        if Trait.OUTSIDE in self.info.traits:
+            return Trait.STEERED not in self.info.traits
+        return self.published
 
     def applies(self, name: str) -> bool:
         """Whether the setting `name` has any effect with this method."""
         option = OPTIONS[name]
+        if Trait.OUTSIDE in self.info.traits:
+            return name in FOR_EVERY_METHOD
         if name == "postfilter" and self.uses("low_latency"):
             return False  # it needs the whole frame
         if option.addition and self.published and option.kind is not bool:
@@ -164,17 +183,25 @@ class Settings:
         return Trait.ONLINE in self.info.traits and not self.uses("prime")
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self) | {"method": spelling.for_saving(self.method)}
 
     @classmethod
     def from_json(cls, record: dict[str, Any], version: int = 2) -> Settings:
-        """`version` is that of the take or session that holds them."""
+        """`version` is that of the take or session that holds them. A user's method is not yet approved."""
         try:
             record = _from_version_1(record) if version < 2 else record
             array = record.get("array") and Geometry(**record["array"])
-            return cls(**{**record, "array": array})
+            method = spelling.from_saved(record.get("method", cls.method))
+            return cls(**{**record, "array": array, "method": method})
         except (TypeError, AttributeError) as error:
             raise InputError(f"these settings cannot be read: {error}") from error
+
+    def _check_parameters(self) -> None:
+        known = self.info.parameters
+        for name in spelling.parameters(self.method):
+            if known is not None and name not in known:
+                listed = f", only {', '.join(known)}" if known else ""
+                raise InputError(f"{self.info.label} has no parameter {name!r}{listed}")
 
 
 OPTIONS: dict[str, Option] = {entry.name: entry.metadata["option"] for entry in fields(Settings)}
@@ -202,6 +229,8 @@ def _checked(name: str, option: Option, value: Any) -> Any:
     accepted, described = _KINDS[option.kind]
     if not isinstance(value, accepted):
         raise InputError(f"{name} must be {described}, not {value!r}")
+    if name == "method":  # `method_info` checks it; an `Unapproved` one must stay so
+        return value if spelling.address(value) else value.strip().lower()
     if option.choices and value not in option.choices:
         raise InputError(f"{name} must be one of {', '.join(option.choices)}, not {value!r}")
     if option.limits and not option.limits[0] <= value <= option.limits[1]:

@@ -13,7 +13,7 @@ from bssgui.separation.method import Method
 from bssgui.separation.methods import Trait
 from bssgui.separation.settings import MAX_MICS, Settings
 
-RATES = (8000, 96000)
+RATES = (8000, 192000)
 MOST_TALKERS = 8
 
 
@@ -36,9 +36,11 @@ class Setup:
         mics = _mics(settings, channels)
         if settings.array and len(settings.array) != len(mics):
             settings = replace(settings, array=settings.array.subset(mics))
+        if Trait.STEERED in settings.info.traits and not settings.array:
+            raise InputError(f"{settings.info.label} needs the array's geometry")
         window = settings.info.published_window if settings.published else settings.info.window
         fft = settings.fft or _fast_length(window * rate)
-        hop = settings.hop or fft // 4
+        hop = settings.hop or fft // settings.info.overlap
         if not fft / 64 <= hop <= fft / 2:
             raise InputError(f"hop ({hop}) must be between a 64th and a half of fft ({fft})")
         return cls(settings, channels, int(rate), mics, _outputs(settings, len(mics)), fft, hop)
@@ -60,11 +62,13 @@ class Setup:
     @property
     def has_rest(self) -> bool:
         """Whether there is a Rest beside the outputs, for what no talker owns."""
-        return self.settings.applies("sources")
+        return self.settings.applies("sources") and not self.settings.plain
 
     def implementation(self) -> type[Method]:
         """The class that runs these settings. Importing it loads its kernels."""
-        name = self.settings.info.implementation if self.outputs > 1 else "one_talker:OneTalker"
+        info = self.settings.info
+        alone = self.outputs == 1 and Trait.OUTSIDE not in info.traits
+        name = "one_talker:OneTalker" if alone else info.implementation
         return pkgutil.resolve_name(f"bssgui.separation.{name}")
 
     def band(self, low: float, high: float) -> slice:
@@ -104,7 +108,12 @@ def _mics(settings: Settings, channels: int) -> tuple[int, ...]:
 def _outputs(settings: Settings, mics: int) -> int:
     if Trait.EXTRACTS in settings.info.traits:
         return 2
-    return mics if settings.published else settings.sources or MOST_TALKERS
+    if not settings.applies("sources"):
+        return mics
+    outputs = settings.sources or (mics if settings.plain else MOST_TALKERS)
+    if outputs > mics and Trait.DETERMINED in settings.info.traits:
+        raise InputError(f"{settings.info.label} cannot separate {outputs} talkers with {mics} microphones")
+    return outputs
 
 
 def _fast_length(samples: float) -> int:

@@ -25,13 +25,12 @@ def test_published_turns_every_addition_off():
         ({"fft": 512, "hop": 2048}, 4, 16000, "hop"),
         ({"fft": 2**30}, 4, 16000, "fft"),
         ({"method": "magic"}, 4, 16000, "method"),
-        ({"sources": 5}, 4, 16000, "sources"),
         ({"mics": (0, 4)}, 4, 16000, "channel 5"),
         ({"mics": (1, 1)}, 4, 16000, "twice"),
         ({"method": "csv", "direction": 30}, 4, 16000, "geometry"),
         ({}, 1, 16000, "at least 2"),
         ({}, 1000, 16000, "limit"),
-        ({}, 4, 192000, "sample rate"),
+        ({}, 4, 384000, "sample rate"),
     ],
 )
 def test_impossible_settings_name_the_cause(options, channels, rate, word):

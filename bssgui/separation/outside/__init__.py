@@ -1,0 +1,1 @@
+"""Methods that are somebody else's: a user's own, and the baselines that papers expect."""
