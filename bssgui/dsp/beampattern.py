@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bssgui.errors import InputError
+
 SPEED_OF_SOUND = 343.0  # m/s
 FLOOR_DB = -60.0
+POLAR_ROWS = 48  # frequencies that stand for a band
+DIRECT_SECONDS = 0.0016  # the Gaussian that keeps a filter's direct sound; 100 Hz wide along frequency
 
 
 def plane_waves(
@@ -23,8 +28,45 @@ def plane_waves(
     return np.cos(phase) + 1j * np.sin(phase)
 
 
+def band_patterns(
+    filters: np.ndarray,
+    positions: ArrayLike,
+    frequencies: ArrayLike,
+    low: float,
+    high: float,
+    whole: bool = False,
+) -> tuple[np.ndarray, np.ndarray]:
+    """(outputs, mics, bins) -> the azimuths, and (outputs, azimuths) in dB over a band in Hz.
+
+    They are the patterns of the filters' direct sound, unless `whole`. A filter of zeros is at `FLOOR_DB`.
+    """
+    frequencies = np.asarray(frequencies, float)
+    if not (0 <= low <= high and low <= frequencies[-1]):
+        raise InputError(f"a band must rise from between 0 and {frequencies[-1]:g} Hz, not {low} to {high}")
+    bins = _bins_for(frequencies, low, high, POLAR_ROWS)
+    part = filters[..., bins] if whole else direct_sound(filters, positions, frequencies, bins)
+    pattern = Beampattern(positions, frequencies[bins])
+    return pattern.azimuths, pattern.polar(part, low, high)
+
+
+def direct_sound(
+    filters: np.ndarray, positions: ArrayLike, frequencies: np.ndarray, bins: np.ndarray
+) -> np.ndarray:
+    """(..., mics, all bins) -> (..., mics, `bins`): the part of the filters that acts on direct sound.
+
+    In a room most of a filter cancels echoes, which blurs its response to a plane wave. Smoothing the
+    complex filter along frequency keeps its first milliseconds, or more for a large array.
+    """
+    crossing = float(np.linalg.norm(np.ptp(np.asarray(positions), axis=0))) / SPEED_OF_SOUND
+    width = 1 / (2 * np.pi * max(DIRECT_SECONDS, 2 * crossing) * frequencies[1])
+    weights = _gaussians(tuple(bins.tolist()), width, len(frequencies))
+    rows = filters.reshape(-1, len(frequencies))[:, : len(weights)]
+    real, imaginary = np.split(np.concatenate([rows.real, rows.imag], dtype=np.float32) @ weights, 2)
+    return (real + 1j * imaginary).reshape(*filters.shape[:-1], len(bins))
+
+
 class Beampattern:
-    """Draws patterns for one array and FFT size. Keep it: its tables make later calls cheap."""
+    """Draws filters as they are given. Keep it: its tables make later calls cheap."""
 
     def __init__(self, positions: ArrayLike, frequencies: ArrayLike, step: float = 2.0) -> None:
         self.positions = np.asarray(positions, float)  # (mics, 3)
@@ -32,7 +74,7 @@ class Beampattern:
         self.azimuths = np.arange(0, 360, step)
         self._table = lru_cache(maxsize=4)(self._make_table)
 
-    def polar(self, filters: np.ndarray, low: float, high: float, rows: int = 48) -> np.ndarray:
+    def polar(self, filters: np.ndarray, low: float, high: float, rows: int = POLAR_ROWS) -> np.ndarray:
         """(outputs, mics, bins) -> (outputs, azimuths): the mean gain in dB over a band in Hz.
 
         A mean of powers would let a few ill-conditioned bins fill in the nulls.
@@ -55,10 +97,23 @@ class Beampattern:
         return bins, np.abs(response) ** 2
 
     def _make_table(self, low: float, high: float, rows: int) -> tuple[np.ndarray, np.ndarray]:
-        first, last = (int(np.abs(self.frequencies - edge).argmin()) for edge in sorted((low, high)))
-        bins = np.arange(first, last + 1, -(-(last + 1 - first) // rows))
+        bins = _bins_for(self.frequencies, low, high, rows)
         waves = plane_waves(self.positions, self.frequencies[bins], self.azimuths)
         return bins, np.ascontiguousarray(waves.T)
+
+
+def _bins_for(frequencies: np.ndarray, low: float, high: float, most: int) -> np.ndarray:
+    """Evenly spaced bins that stand for a band."""
+    first, last = (int(np.abs(frequencies - edge).argmin()) for edge in sorted((low, high)))
+    return np.arange(first, last + 1, math.ceil((last + 1 - first) / most))
+
+
+@lru_cache(maxsize=8)
+def _gaussians(centres: tuple[int, ...], width: float, bins: int) -> np.ndarray:
+    """(the bins that they reach, centres), each column summing to 1. `width` is in bins."""
+    apart = (np.arange(min(bins, centres[-1] + math.ceil(4 * width) + 1))[:, None] - centres) / width
+    weights = np.exp(-0.5 * apart**2) * (np.abs(apart) <= 4)
+    return (weights / weights.sum(0)).astype(np.float32)
 
 
 def _decibels(power: np.ndarray) -> np.ndarray:

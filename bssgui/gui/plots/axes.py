@@ -95,13 +95,20 @@ def draw_badge(
     painter.restore()
 
 
-def draw_curve(painter: QPainter, x: np.ndarray, y: np.ndarray, colour: QColor, bold: bool = True) -> None:
+def draw_curve(
+    painter: QPainter,
+    x: np.ndarray,
+    y: np.ndarray,
+    colour: QColor,
+    bold: bool = True,
+    style: Qt.PenStyle = Qt.PenStyle.SolidLine,
+) -> None:
     """A line through pixel positions, broken at NaN."""
     path = pg.arrayToQPath(np.asarray(x, float), np.asarray(y, float), connect="finite")
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    if theme.current() is theme.PAPER:
-        painter.strokePath(path, QPen(colour, 1.8 if bold else 1, join=Qt.PenJoinStyle.RoundJoin))
+    if theme.current() is theme.PAPER or (bold and style != Qt.PenStyle.SolidLine):
+        painter.strokePath(path, QPen(colour, 1.8 if bold else 1, style, join=Qt.PenJoinStyle.RoundJoin))
     else:
         # Qt draws hairlines many times faster than wide pens, so a bold line is three of them.
         device = painter.device()
@@ -109,5 +116,5 @@ def draw_curve(painter: QPainter, x: np.ndarray, y: np.ndarray, colour: QColor, 
         spread = 1 if bold else 0.5 * dense
         for across, down in ((-0.4, -0.3), (0.8, 0), (-0.4, 0.7)) if spread else ((0, 0),):
             painter.translate(across * spread, down * spread)
-            painter.strokePath(path, QPen(colour, 0))
+            painter.strokePath(path, QPen(colour, 0, style))
     painter.restore()

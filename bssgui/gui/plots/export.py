@@ -1,11 +1,11 @@
-"""Save any plot as a figure for a paper: black on white, as vector SVG or PNG at 300 dpi."""
+"""Save any plot as a figure for a paper: black on white, as vector PDF or SVG, or as PNG at 300 dpi."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from PyQt6.QtCore import QBuffer, QPoint, Qt
-from PyQt6.QtGui import QAction, QImage, QPainter
+from PyQt6.QtCore import QBuffer, QMarginsF, QPoint, QSizeF, Qt
+from PyQt6.QtGui import QAction, QImage, QPageSize, QPainter, QPdfWriter
 from PyQt6.QtSvg import QSvgGenerator
 from PyQt6.QtWidgets import QWidget
 
@@ -16,18 +16,18 @@ SCREEN_DPI = 96
 
 
 def offer_export(widget: QWidget, name: str) -> QAction:
-    """Put "Save as PNG or SVG" in the context menu of `widget`. The Export menu finds it there too.
+    """Put "Save as a figure" in the context menu of `widget`. The Export menu finds it there too.
 
     The widget is painted while `theme.current()` is `theme.PAPER`.
     """
-    action = QAction(f"Save {name.lower()} as PNG or SVG…", widget)
+    action = QAction(f"Save {name.lower()} as a figure…", widget)
     action.setObjectName("export figure")
     action.triggered.connect(
         lambda: dialogs.ask_save(
             widget,
             f"Save {name.lower()}",
             name.lower().replace(" ", "-"),
-            {"png": "PNG image", "svg": "SVG drawing"},
+            {"png": "PNG image", "svg": "SVG drawing", "pdf": "PDF drawing"},
             lambda path: save_figure(widget, path),
         )
     )
@@ -37,7 +37,7 @@ def offer_export(widget: QWidget, name: str) -> QAction:
 
 
 def save_figure(widget: QWidget, path: Path) -> None:
-    """Write SVG if the name ends in .svg, and PNG otherwise."""
+    """Write SVG or PDF if the name ends so, and PNG otherwise."""
     buffer = QBuffer()
     if path.suffix.lower() == ".svg":
         drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the first version that can clip
@@ -47,6 +47,15 @@ def save_figure(widget: QWidget, path: Path) -> None:
         drawing.setResolution(SCREEN_DPI)
         drawing.setTitle(widget.accessibleName())
         _paint(widget, drawing)
+    elif path.suffix.lower() == ".pdf":
+        buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+        page = QPdfWriter(buffer)
+        page.setResolution(SCREEN_DPI)
+        inches = QSizeF(widget.size()) / SCREEN_DPI
+        page.setPageSize(QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch))
+        page.setPageMargins(QMarginsF())
+        page.setTitle(widget.accessibleName())
+        _paint(widget, page)
     else:
         image = QImage(widget.size() * (PNG_DPI / SCREEN_DPI), QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(PNG_DPI / SCREEN_DPI)
@@ -58,6 +67,6 @@ def save_figure(widget: QWidget, path: Path) -> None:
     path.write_bytes(buffer.data().data())
 
 
-def _paint(widget: QWidget, device: QImage | QSvgGenerator) -> None:
+def _paint(widget: QWidget, device: QImage | QSvgGenerator | QPdfWriter) -> None:
     with theme.using(theme.PAPER), QPainter(device) as painter:
         widget.render(painter, QPoint(), flags=QWidget.RenderFlag.DrawChildren)

@@ -27,6 +27,7 @@ class Curve:
     colour: int | str | None  # as `Theme.source` takes it
     strong: bool = False
     label: str = ""  # for the legend
+    style: Qt.PenStyle = Qt.PenStyle.SolidLine
 
 
 class PolarPlot(Plot):
@@ -110,7 +111,7 @@ class PolarPlot(Plot):
                 inside = pg.arrayToQPath(x, y)
                 inside.addEllipse(centre, self.radius * HUB, self.radius * HUB)
                 painter.fillPath(inside, look.source(curve.colour, 0.14))
-            axes.draw_curve(painter, x, y, look.source(curve.colour), curve.strong)
+            axes.draw_curve(painter, x, y, look.source(curve.colour), curve.strong, curve.style)
         self._draw_directions(painter)
         for line, curve in enumerate(curve for curve in self.curves if curve.label):
             painter.setFont(theme.font(11, curve.strong))
