@@ -12,6 +12,7 @@ from bssgui.errors import InputError
 
 SPEED_OF_SOUND = 343.0  # m/s
 FLOOR_DB = -60.0
+SHOWN_DB = (-30, 5)  # the range that pictures of a pattern span
 POLAR_ROWS = 48  # frequencies that stand for a band
 DIRECT_SECONDS = 0.0016  # the Gaussian that keeps a filter's direct sound; 100 Hz wide along frequency
 
