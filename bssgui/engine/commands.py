@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bssgui.audio.choice import Device, Microphone
+from bssgui.audio.raw import RawFormat
 from bssgui.engine.cues import Cues
 from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings
@@ -32,6 +33,7 @@ class OpenFiles(Command):
     paths: tuple[Path, ...]
     settings: Settings
     cues: Cues = field(default_factory=Cues)
+    raw: RawFormat | None = None  # for files with no header
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,18 @@ class EditScene(Command):
 
     scene: Scene
     since: float = 0.0
+
+
+@dataclass(frozen=True)
+class Restore(Command):
+    """Give the open file or scene these instead: for undo, redo, and any change to the room.
+
+    The playhead, what is listened to and `Stream.number` stay. Marks and names stay with their people.
+    """
+
+    settings: Settings
+    cues: Cues
+    scene: Scene | None = None
 
 
 @dataclass(frozen=True)
@@ -96,8 +110,22 @@ class Loop(Command):
 
 
 @dataclass(frozen=True)
+class Select(Command):
+    """Choose the start and end of a stretch to loop and score; None is all of the input."""
+
+    region: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
 class Listen(Command):
-    source: int | None  # None is the mixture
+    source: int | None  # None is the mixture, and `Setup.outputs` the Rest
+
+
+@dataclass(frozen=True)
+class Tap(Command):
+    """Fill `Snapshot.sound`, or stop doing so."""
+
+    on: bool
 
 
 @dataclass(frozen=True)
@@ -139,6 +167,27 @@ class RemoveMark(Command):
 
 
 @dataclass(frozen=True)
+class Rename(Command):
+    source: int
+    name: str  # empty for none
+
+
+@dataclass(frozen=True)
+class Join(Command):
+    """Two lanes are one person, whom `into` carries: throughout a file, and live from now on."""
+
+    source: int
+    into: int
+
+
+@dataclass(frozen=True)
+class Drop(Command):
+    """A lane is nobody, and its sound goes to the Rest: throughout a file, and live from now on."""
+
+    source: int
+
+
+@dataclass(frozen=True)
 class Aim(Command):
     """From now on, extract whoever is at `azimuth` degrees. None lets the method choose."""
 
@@ -151,6 +200,10 @@ class Export(Command):
 
     folder: Path
     overwrite: bool = False
+    best: bool = False  # learn from the whole file first, if the method can, whatever is being played
+    region: tuple[float, float] | None = None  # write only this stretch
+    format: str = "wav"  # one of `audio.writer.FORMATS`
+    filters: bool = False  # also write the filters and beampatterns over time
 
 
 @dataclass(frozen=True)
@@ -174,6 +227,21 @@ class KeepLast(Command):
 
     folder: Path
     overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class Replay(Command):
+    """Play the last seconds of live sound aloud: the mixture, then each talker who spoke in them.
+
+    Capture goes on, and the separator learns nothing until the room is quiet again.
+    """
+
+    seconds: float = 6.0
+
+
+@dataclass(frozen=True)
+class StopReplay(Command):
+    pass
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,8 @@
-"""What the engine reports. Lane 0 is the mixture at the reference mic, and lane k + 1 is output k."""
+"""What the engine reports.
+
+Lane 0 is the mixture at the reference mic, and lane k + 1 is output k, silent while it has no talker.
+If there is a Rest, it is the last lane, and counts as the output after the last.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +14,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from bssgui.audio.choice import Device
+from bssgui.audio.raw import RawFormat
 from bssgui.engine.cues import Cues
-from bssgui.separation.method import Event, View
+from bssgui.separation.method import Event, Talker, View
 from bssgui.separation.setup import Setup
 
 if TYPE_CHECKING:
@@ -30,6 +35,10 @@ def top_frequency(rate: int) -> float:
     return min(rate / 2, 8000)
 
 
+def lane_count(setup: Setup) -> int:
+    return 1 + setup.outputs + setup.has_rest
+
+
 @dataclass(frozen=True)
 class Stream:
     """The open input. A new object whenever anything in it changes."""
@@ -41,6 +50,8 @@ class Stream:
     duration: float | None  # None when live
     setup: Setup | None  # what is running, with its settings; None when only metering
     paths: tuple[Path, ...] = ()
+    take: Path | None = None  # the folder, if `paths` is the input of a take that was opened as one
+    raw: RawFormat | None = None
     scene: Scene | None = None
     number: int = field(default_factory=time.monotonic_ns)  # higher for each input that is opened
 
@@ -92,6 +103,7 @@ class Timeline:
     azimuths: np.ndarray  # (points, outputs) degrees
     scores: np.ndarray | None = None  # (points, outputs) running SI-SDR improvement in dB; scenes only
     talkers: tuple[int | None, ...] = ()  # the scene's talker that each output carries
+    speaking: np.ndarray | None = None  # (points, outputs) bool
 
 
 @dataclass(frozen=True)
@@ -101,6 +113,7 @@ class Task:
     label: str
     done: float | None = None  # the share, if it is known
     cancellable: bool = False
+    saving: bool = False  # its files would be lost by quitting now
 
 
 @dataclass(frozen=True)
@@ -122,20 +135,33 @@ class Take:
 
 
 @dataclass(frozen=True)
+class Replaying:
+    """The instant replay in progress. Times are the live input's."""
+
+    source: int | None  # None is the mixture
+    start: float
+    end: float
+    position: float
+
+
+@dataclass(frozen=True)
 class Snapshot:
-    """`columns` and `notices` are news, delivered once. The rest is the present state.
+    """`columns`, `notices` and `sound` are news, delivered once. The rest is the present state.
 
     A part that has not changed is the same object as in the snapshot before, so `is` tells what to redraw.
     """
 
     columns: Columns | None = None
     notices: tuple[Notice, ...] = ()
+    sound: np.ndarray | None = None  # after `Tap`: the listened lane since the last snapshot, at unit gain
 
     obeyed: int = 0  # how many commands have been dealt with; see `Engine.settled`
     stream: Stream | None = None
     position: float = 0.0  # the moment being heard, in seconds
     playing: bool = False
     looping: bool = False
+    region: tuple[float, float] | None = None
+    region_scores: tuple[float | None, ...] = ()  # per output, SI-SDR improvement in dB; scenes only
     exact: bool = True  # False while a stand-in plays, until the run from the start has caught up
     task: Task | None = None
 
@@ -148,6 +174,8 @@ class Snapshot:
     inputs: Meters | None = None  # per raw channel; live only
     beams: Beams | None = None
     timeline: Timeline | None = None
+    talkers: tuple[Talker, ...] = ()  # the outputs in use at the playhead
+    names: tuple[str, ...] = ()  # per output; empty for one that has none
     marks: tuple[Event, ...] = ()  # the user's and the detector's, in order of time
     cues: Cues = field(default_factory=Cues)  # what to hand to a comparison or a saved session
 
@@ -157,4 +185,5 @@ class Snapshot:
     delay: float = 0.0  # seconds from microphone to ear when live; otherwise the method's own
     dropouts: int = 0
     take: Take | None = None
+    replay: Replaying | None = None
     devices: tuple[Device, ...] | None = None
