@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,13 +15,10 @@ from bssgui.engine.snapshot import (
     Beams,
     Columns,
     Meters,
-    top_frequency,
 )
 from bssgui.engine.spectrogram import columns
-from bssgui.separation.method import View
-from bssgui.separation.setup import Setup
 
-BEAM_BINS = 128
+COLUMNS_PER_BEAMS = 12
 METER_SECONDS = 0.1
 FULL_SCALE = 0.999
 QUIETEST_DB = -120
@@ -61,7 +57,9 @@ class Painter:
             for row, beams in zip(states[before_start:], map(self._beams, times), strict=True):
                 if beams and (active := beams.view.active_states) is not None:
                     row[:] = active[np.arange(ROWS) * len(active) // ROWS]
-        return Columns(first, np.pad(levels, ((0, 0), (before_start, 0), (0, 0))), states)
+        past = map(self._beams, times[COLUMNS_PER_BEAMS - 1 :: COLUMNS_PER_BEAMS])
+        levels = np.pad(levels, ((0, 0), (before_start, 0), (0, 0)))
+        return Columns(first, levels, states, tuple(dict.fromkeys(filter(None, past))))
 
 
 def measure(block: np.ndarray) -> Meters:
@@ -78,13 +76,3 @@ def decibels(power: np.ndarray) -> np.ndarray:
 def join_lanes(mixture: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     """(samples,) and (samples, outputs) -> (samples, lanes), with corrupt samples as zeros."""
     return np.column_stack([np.where(np.abs(mixture) < 1e10, mixture, 0), outputs])
-
-
-def thin(view: View, setup: Setup, azimuths: tuple[float | None, ...] | None) -> Beams:
-    """`view` at no more frequencies than can be drawn."""
-    shown = round(top_frequency(setup.rate) / setup.rate * setup.fft)
-    bins = slice(0, shown, max(1, round(shown / BEAM_BINS)))
-    spectra = {name: value for name, value in vars(view).items() if isinstance(value, np.ndarray)}
-    spectra["steering"] = view.steering[:0]  # nothing draws it
-    thinned = replace(view, **{name: value[..., bins].copy() for name, value in spectra.items()})  # type: ignore[arg-type]
-    return Beams(thinned, setup.frequencies[bins].copy(), azimuths or (None,) * setup.outputs)

@@ -15,8 +15,10 @@ import numpy as np
 
 from bssgui.audio.choice import Device
 from bssgui.audio.raw import RawFormat
+from bssgui.engine.beams import TOP_HZ
+from bssgui.engine.beams import Beams as Beams
 from bssgui.engine.cues import Cues
-from bssgui.separation.method import Event, Talker, View
+from bssgui.separation.method import Event, Talker
 from bssgui.separation.setup import Setup
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ KEEP_SECONDS = 30
 
 def top_frequency(rate: int) -> float:
     """The highest that is drawn: speech has little above it."""
-    return min(rate / 2, 8000)
+    return min(rate / 2, TOP_HZ)
 
 
 def lane_count(setup: Setup) -> int:
@@ -70,6 +72,7 @@ class Columns:
     first: int
     levels: np.ndarray  # (lanes, columns, ROWS) uint8 over DB_RANGE
     states: np.ndarray | None = None  # (columns, ROWS) uint8: the active switching state, or NO_STATE
+    beams: tuple[Beams, ...] = ()  # five a second over these columns, for pictures of the past
 
     @property
     def end(self) -> int:
@@ -83,15 +86,6 @@ class Meters:
     peak: np.ndarray
     rms: np.ndarray
     clipped: np.ndarray  # bool
-
-
-@dataclass(frozen=True)
-class Beams:
-    """The method's state at the playhead. A new object about ten times a second."""
-
-    view: View  # thinned to the bins at `frequencies`, and with no steering vectors
-    frequencies: np.ndarray  # (bins,) Hz
-    azimuths: tuple[float | None, ...]  # per output; all None without a geometry
 
 
 @dataclass(frozen=True)

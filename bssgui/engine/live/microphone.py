@@ -14,8 +14,9 @@ from bssgui.audio.capture import Capture
 from bssgui.audio.playhead import Follower
 from bssgui.audio.speaker import LOW_LATENCY, SAFE_LATENCY, Speaker
 from bssgui.engine import commands
+from bssgui.engine.beams import thin
 from bssgui.engine.cues import Cues
-from bssgui.engine.display import FULL_SCALE, METER_SECONDS, join_lanes, measure, thin
+from bssgui.engine.display import FULL_SCALE, METER_SECONDS, join_lanes, measure
 from bssgui.engine.folder import check_free
 from bssgui.engine.job import Job, Report
 from bssgui.engine.live import health
@@ -256,7 +257,13 @@ class LiveSource(Source):
             self._faults = (*health.remixing(capture), *health.diagnose(health.excerpt(capture), mics))
         if (latest := self._separation.view) is not self._view:
             self._view = latest
-            self._beams = latest and thin(*latest, latest[0].azimuths(latest[1]))
+            self._beams = None
+            if latest:
+                view, its_setup = latest
+                count = round(METER_SECONDS * rate)
+                heard = capture.ring.read(capture.ring.end - count, count)[:, its_setup.mics]
+                now = self._separation.outputs.end / rate
+                self._beams = thin(view, its_setup, view.azimuths(its_setup), now, heard)
         end = self._separation.outputs.end
         if setup and self._beams and end / rate >= (self._points[-1][0] if self._points else 0) + CHART_STEP:
             count = round(CHART_STEP * rate)

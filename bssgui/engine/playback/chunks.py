@@ -53,8 +53,7 @@ class Chunks:
         self._lead_ins.pop(index, None)
         if exact:
             self.exact.add(index)
-        arrays = [value for beams in chunk.beams for value in vars(beams.view).values()]
-        weight = 4 * self.size * self._lanes + sum(getattr(array, "nbytes", 0) for array in arrays)
+        weight = 4 * self.size * self._lanes + sum(beams.nbytes for beams in chunk.beams)
         self._capacity = max(self._capacity, BUDGET // weight)
         if len(self.stored) > self._capacity + AHEAD:
             for other in self.stored.keys() - self.worth_keeping(playhead):

@@ -18,8 +18,9 @@ from itertools import zip_longest
 
 import numpy as np
 
+from bssgui.engine.beams import thin
 from bssgui.engine.cues import Cues
-from bssgui.engine.display import FULL_SCALE, join_lanes, thin
+from bssgui.engine.display import FULL_SCALE, join_lanes
 from bssgui.engine.pipeline import Pipeline, schedule
 from bssgui.engine.playback.checkpoints import Checkpoints
 from bssgui.engine.playback.chunks import AHEAD, BEHIND, Chunk, Chunks
@@ -225,7 +226,12 @@ class Track:
             self.curves.note(index, lanes, images)
             self.curves.note_azimuths(index, azimuths)
         if keep:
-            beams = tuple(thin(view, self.setup, azimuths) for view in views)
+            beams = tuple(
+                thin(
+                    view, self.setup, azimuths, (start + (half + 1) * self.size // 2) / self.setup.rate, heard
+                )
+                for half, (view, heard) in enumerate(zip(views, np.array_split(inputs, 2), strict=True))
+            )
             chunk = Chunk(lanes, beams, bool(np.abs(inputs).max() >= FULL_SCALE))
             self.chunks.store(index, chunk, exact, self._playhead)
 
