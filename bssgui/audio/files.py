@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,8 +14,8 @@ import numpy as np
 import soundfile as sf
 
 from bssgui.audio.raw import EXAMPLE, RAW_SUFFIXES, NoHeaderError, RawFormat
-from bssgui.audio.samples import AudioFile, RawFile, Spool, stamp
-from bssgui.audio.wav import read_header
+from bssgui.audio.samples import AudioFile, RawFile, SideBySide, Spool, shown_name, stamp
+from bssgui.audio.wav import is_finished, read_header
 from bssgui.errors import InputError
 
 SUFFIXES = (
@@ -24,7 +26,7 @@ SUFFIXES = (
 MOST_DECODED = 32  # files whose decoded samples are kept for the next opening
 _PLAIN_SUBTYPES = ("PCM_", "FLOAT", "DOUBLE", "ULAW", "ALAW")  # in which libsndfile seeks exactly
 _UNKNOWN_LENGTH = 2**63 - 1  # what libsndfile reports for a stream whose header was never finished
-_OTHER_DATA = re.compile(rb"\0?[A-Za-z_][\w ]{3}|\0?(ID3|TAG)")  # how a chunk or a tag begins
+_WRITTEN_BY_LIBSNDFILE = re.compile(rb"ENCODER=libsndfile|OpusTags.{4}libopus[ -~]*\0{4}", re.DOTALL)
 
 
 def open_file(path: Path, raw: RawFormat | None = None) -> AudioFile:
@@ -40,21 +42,24 @@ def peek_file(path: Path, raw: RawFormat | None = None) -> tuple[int, int]:
     if file := _open_in_place(path, raw):
         file.close()
         return file.channels, file.rate
+    if ogg := _open_native_ogg(path):
+        ogg.close()
+        return ogg.channels, ogg.rate
     from bssgui.audio.decoding import Decoder
 
     with Decoder(path) as decoder:
-        return decoder.channels, decoder.rate
+        return decoder.channels * decoder.parts, decoder.rate
 
 
 class PlainFile:
-    """PCM or FLAC with a header that is right, read by libsndfile."""
+    """Read by libsndfile."""
 
     notes: tuple[str, ...] = ()
 
     def __init__(self, path: Path) -> None:
         # soundfile encodes a str strictly, which fails for a name that is not in the system's encoding.
         self._file = sf.SoundFile(path if sys.platform == "win32" else os.fsencode(path))
-        self.name = path.name
+        self.name = shown_name(path)
         self.rate: int = self._file.samplerate
         self.channels: int = self._file.channels
         self.samples: int = self._file.frames
@@ -67,7 +72,7 @@ class PlainFile:
             self.read(max(0, self.samples - 1), 1)
         except InputError:
             return False
-        return self.samples > 0 or self._file.format in ("WAV", "WAVEX", "RF64")
+        return self.samples > 0
 
     def read(self, start: int, count: int) -> np.ndarray:
         try:
@@ -77,6 +82,14 @@ class PlainFile:
         except sf.LibsndfileError as error:
             raise InputError(f"{self.name} is damaged after {start / self.rate:.1f} s") from error
 
+    def blocks(self) -> Iterator[np.ndarray]:
+        """All of it, with no seeking."""
+        try:
+            while len(block := self._file.read(self.rate, "float32", always_2d=True)):
+                yield block
+        except sf.LibsndfileError as error:
+            raise InputError(f"{self.name} is damaged") from error
+
     def close(self) -> None:
         self._file.close()
 
@@ -84,18 +97,26 @@ class PlainFile:
 def _open_in_place(path: Path, raw: RawFormat | None) -> AudioFile | None:
     """None if it has to be decoded."""
     _check_readable(path)
+    name = shown_name(path)
     with path.open("rb") as stream:
         header = read_header(stream)
-    if raw and header:
-        raise InputError(f"{path.name} has a header, which says {header.format}: open it without --raw")
-    if raw:
-        return RawFile(path.name, path.open("rb"), raw)
-    if header and not _ends_at(path, header.start, header.size):
-        return RawFile(path.name, path.open("rb"), header.format, header.start)
-    if path.suffix.lower() in RAW_SUFFIXES:
-        if header:
-            return RawFile(path.name, path.open("rb"), header.format, header.start, header.size)
-        raise NoHeaderError(f"{path.name} has no header. Say what it holds, such as --raw {EXAMPLE}")
+        finished = header and is_finished(stream, header)
+    if header and raw not in (None, header.format):
+        raise InputError(f"{name} has a header, which says {header.format}: open it without --raw")
+    suffix = path.suffix.lower()
+    if header:
+        by_hand = RawFile(
+            name, path.open("rb"), header.format, header.start, header.size if finished else None
+        )
+        if not finished or by_hand.notes or not by_hand.samples or suffix in RAW_SUFFIXES:
+            return by_hand
+        by_hand.close()
+    elif raw:
+        return RawFile(name, path.open("rb"), raw)
+    elif suffix in RAW_SUFFIXES:
+        raise NoHeaderError(f"{name} has no header. Say what it holds, such as --raw {EXAMPLE}")
+    elif suffix == ".mp3":  # libsndfile's decoder would print its warnings
+        return None
     try:
         file = PlainFile(path)
     except sf.SoundFileError:
@@ -106,30 +127,46 @@ def _open_in_place(path: Path, raw: RawFormat | None) -> AudioFile | None:
     return None
 
 
-def _ends_at(path: Path, start: int, size: int | None) -> bool:
-    """Whether a WAV's samples end where its header says. A recorder that dies leaves an old size, or none."""
-    if size is None:
-        return False
-    after = path.stat().st_size - start - size
+def _open_native_ogg(path: Path) -> PlainFile | None:
+    """An Ogg file that libsndfile decodes more faithfully than FFmpeg does, if it is one.
+
+    FFmpeg takes channels to be in Ogg's loudspeaker order, which libsndfile does not write,
+    and gives Opus at 48 kHz whatever its rate was.
+    """
     with path.open("rb") as stream:
-        stream.seek(start + size)
-        following = stream.read(9)
-    if after <= len(following):
-        return True
-    chunk = following[size % 2 :]
-    fits = int.from_bytes(chunk[4:8], "little") <= after or chunk.startswith((b"ID3", b"TAG"))
-    return fits and bool(_OTHER_DATA.match(following))
+        opening = stream.read(1024)
+    if not opening.startswith(b"OggS"):
+        return None
+    try:
+        file = PlainFile(path)
+    except sf.SoundFileError:
+        return None
+    slow_opus = b"OpusHead" in opening and file.rate < 48000 and file.channels <= 2
+    if slow_opus or _WRITTEN_BY_LIBSNDFILE.search(opening):
+        return file
+    file.close()
+    return None
 
 
 @lru_cache(maxsize=MOST_DECODED)
 def _decoded(path: Path, stamp: object) -> AudioFile:
     """`stamp` only keeps the cache fresh."""
+    if ogg := _open_native_ogg(path):
+        with closing(ogg):
+            return Spool(ogg.name, ogg.channels, ogg.rate, ogg.blocks())
     from bssgui.audio.decoding import Decoder
 
-    with Decoder(path) as decoder:
-        spool = Spool(path.name, decoder.channels, decoder.rate, decoder.blocks())
-        spool.notes = decoder.notes()
-    return spool
+    spools: list[Spool] = []
+    parts = 1
+    while len(spools) < parts:
+        with Decoder(path, len(spools)) as decoder:
+            spool = Spool(decoder.name, decoder.channels, decoder.rate, decoder.blocks())
+            spool.notes = decoder.notes()
+            parts = decoder.parts
+        spools.append(spool)
+    if len({spool.rate for spool in spools}) > 1:
+        raise InputError(f"the sound tracks of {decoder.name} have different sample rates")
+    return SideBySide(spools)
 
 
 def _check_readable(path: Path) -> None:

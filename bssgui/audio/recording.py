@@ -1,11 +1,13 @@
-"""Read one take from disk: a multichannel file, or a file per microphone."""
+"""Read one take from disk: a multichannel file, or a file per microphone or recorder."""
 
 from __future__ import annotations
 
 import os
 import re
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,32 +16,39 @@ import numpy as np
 from bssgui.audio.files import SUFFIXES as SUFFIXES
 from bssgui.audio.files import open_file, peek_file
 from bssgui.audio.raw import RawFormat
+from bssgui.audio.samples import AudioFile, SideBySide, read_padded, stamp
 from bssgui.errors import InputError
 
-SLACK_SECONDS, SLACK_SHARE = 1.0, 0.05  # files of one take may differ in length by the larger of these
+SLACK_SECONDS = 1.0  # files of one recorder may differ in length by this
+SLACK_SHARE = 0.05  # or by this share, if that is more
+MOST_FILES = 256
 BLOCK = 1 << 15
 
 AnyPath = str | os.PathLike[str]
 
 
 class Recording:
-    """The channels of `paths`, side by side in the order given, and as long as the shortest file.
+    """The channels of `paths`, side by side in the order given. `raw` describes files with no header.
 
-    Nothing is held in memory. Threads may share one, and a pickled one opens its files anew.
+    Files from separate recorders are put on the clock of the first. `notes` says so, and anything else
+    that the user should be told. Nothing is held in memory. Threads may share one, and a pickled one
+    opens its files anew.
     """
 
     def __init__(self, paths: AnyPath | Iterable[AnyPath], raw: RawFormat | None = None) -> None:
         listed = [paths] if isinstance(paths, str | os.PathLike) else paths
         self.paths = tuple(Path(path).absolute() for path in listed)
-        if not self.paths:
-            raise InputError("no audio file was given")
-        self._lock = threading.Lock()
         self.raw = raw
-        self._files = [open_file(path, raw) for path in self.paths]
-        self.notes = tuple(note for file in self._files for note in file.notes)
-        self.rate: int = self._common("rate", "the files of one take must share a sample rate", "is at {} Hz")
-        self.samples: int = self._common_length()
-        self.channels: int = self._count_channels()
+        _check_count(self.paths)
+        self._lock = threading.Lock()
+        with ExitStack() as stack:
+            files = [stack.enter_context(closing(open_file(path, raw))) for path in self.paths]
+            self._sound = self._join(files)
+            self._open_files = stack.pop_all()
+        self.rate = self._sound.rate
+        self.samples = self._sound.samples
+        self.channels = self._sound.channels
+        self.notes = self._sound.notes
 
     @property
     def seconds(self) -> float:
@@ -49,19 +58,12 @@ class Recording:
     def name(self) -> str:
         """What to call it in a title."""
         others = len(self.paths) - 1
-        return self.paths[0].name + (f" and {others} more" if others else "")
+        return self._sound.name + (f" and {others} more" if others else "")
 
     def read(self, start: int, count: int) -> np.ndarray:
         """(count, channels) float32 from sample `start`, with zeros before the start and after the end."""
-        first, last = max(start, 0), min(start + count, self.samples)
-        if first >= last:
-            return np.zeros((count, self.channels), np.float32)
         with self._lock:
-            parts = [file.read(first, last - first) for file in self._files]
-        block = parts[0] if len(parts) == 1 else self._combine(parts)
-        return (
-            block if len(block) == count else np.pad(block, ((first - start, start + count - last), (0, 0)))
-        )
+            return read_padded(self._sound, start, count)
 
     def blocks(self, size: int = BLOCK) -> Iterator[np.ndarray]:
         """All of it, as (size, channels) arrays; the last may be shorter."""
@@ -70,8 +72,7 @@ class Recording:
 
     def close(self) -> None:
         with self._lock:
-            for file in self._files:
-                file.close()
+            self._open_files.close()
 
     def __enter__(self) -> Self:
         return self
@@ -82,43 +83,38 @@ class Recording:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.paths, self.raw)
 
-    def _combine(self, parts: list[np.ndarray]) -> np.ndarray:
-        return np.hstack(parts)
-
-    def _count_channels(self) -> int:
-        return sum(file.channels for file in self._files)
-
-    def _common(self, attribute: str, rule: str, told: str) -> int:
-        """An attribute that the files must share. `told` words one file's value."""
-        first = self._files[0]
-        for file in self._files:
-            if getattr(file, attribute) != getattr(first, attribute):
-                both = (f"{one.name} {told.format(getattr(one, attribute))}" for one in (first, file))
-                raise InputError(f"{rule}, but {' and '.join(both)}")
-        return getattr(first, attribute)
-
-    def _common_length(self) -> int:
-        shortest, longest = (pick(self._files, key=lambda file: file.samples) for pick in (min, max))
-        if longest.samples - shortest.samples > max(SLACK_SECONDS * self.rate, SLACK_SHARE * longest.samples):
-            raise InputError(
-                f"the files of one take must be about as long as each other, but {shortest.name} lasts "
-                f"{shortest.samples / self.rate:.1f} s and {longest.name} {longest.samples / self.rate:.1f} s"
-            )
-        return shortest.samples
+    def _join(self, files: list[AudioFile]) -> AudioFile:
+        if len(files) == 1:
+            return files[0]
+        retimed, notes = _line_up(self.paths, self.raw, tuple(map(stamp, self.paths)))
+        files = [retimed.get(index, file) for index, file in enumerate(files)]
+        _check_alike(files)
+        joined = SideBySide(files)
+        joined.notes += notes
+        return joined
 
 
 class Mixture(Recording):
     """The sum of `paths`, each of them one source as every microphone hears it."""
 
-    def _combine(self, parts: list[np.ndarray]) -> np.ndarray:
-        return np.sum(parts, axis=0)
+    def _join(self, files: list[AudioFile]) -> AudioFile:
+        _check_alike(files)
+        _check_shared(files, "channels", "source images must have the same channels", "has {}")
+        return _Sum(files)
 
-    def _count_channels(self) -> int:
-        return self._common("channels", "source images must have the same channels", "has {}")
+
+class _Sum(SideBySide):
+    def __init__(self, files: Sequence[AudioFile]) -> None:
+        super().__init__(files)
+        self.channels = files[0].channels
+
+    def read(self, start: int, count: int) -> np.ndarray:
+        return np.sum([file.read(start, count) for file in self._files], axis=0)
 
 
-def peek(paths: Iterable[Path], raw: RawFormat | None = None) -> tuple[int, int]:
+def peek(paths: Sequence[Path], raw: RawFormat | None = None) -> tuple[int, int]:
     """The channels and rate that a `Recording` would have. Quick, since nothing is decoded or lined up."""
+    _check_count(paths)
     channels, rates = zip(*(peek_file(path, raw) for path in paths), strict=True)
     return sum(channels), rates[0]
 
@@ -128,3 +124,52 @@ def in_natural_order(paths: Iterable[Path]) -> list[Path]:
     return sorted(
         paths, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(12), str(path).lower())
     )
+
+
+@lru_cache(maxsize=4)
+def _line_up(
+    paths: tuple[Path, ...], raw: RawFormat | None, stamps: object
+) -> tuple[dict[int, AudioFile], tuple[str, ...]]:
+    """What takes the place of the files from other recorders, and notes. `stamps` keeps the cache fresh."""
+    from bssgui.audio.clocks import MOST_OFFSET, Clock, find_clocks, retime
+
+    retimed = {}
+    notes = []
+    with ExitStack() as stack:
+        first, *_ = files = [stack.enter_context(closing(open_file(path, raw))) for path in paths]
+        for index, (file, clock) in enumerate(zip(files, find_clocks(files), strict=True)):
+            if clock and (clock != Clock() or file.rate != first.rate):
+                retimed[index] = retime(file, clock, first)
+            elif not clock and file.samples != first.samples:
+                notes.append(
+                    f"No sound of {first.name} was found in {file.name}, so they are taken to start together. "
+                    f"Separate recorders must start within {MOST_OFFSET:.0f} s of each other"
+                )
+    return retimed, tuple(notes)
+
+
+def _check_count(paths: Sequence[Path]) -> None:
+    if not paths:
+        raise InputError("no audio file was given")
+    if len(paths) > MOST_FILES:
+        raise InputError(f"{len(paths)} files are more than the limit of {MOST_FILES}")
+
+
+def _check_alike(files: list[AudioFile]) -> None:
+    _check_shared(files, "rate", "the files of one take must share a sample rate", "is at {} Hz")
+    rate = files[0].rate
+    shortest = min(files, key=lambda file: file.samples)
+    longest = max(files, key=lambda file: file.samples)
+    if longest.samples - shortest.samples > max(SLACK_SECONDS * rate, SLACK_SHARE * longest.samples):
+        raise InputError(
+            f"the files of one take must be about as long as each other, but {shortest.name} lasts "
+            f"{shortest.samples / rate:.1f} s and {longest.name} {longest.samples / rate:.1f} s"
+        )
+
+
+def _check_shared(files: list[AudioFile], attribute: str, rule: str, told: str) -> None:
+    """`told` words one file's value of an attribute that they must share."""
+    for file in files:
+        if getattr(file, attribute) != getattr(files[0], attribute):
+            both = (f"{one.name} {told.format(getattr(one, attribute))}" for one in (files[0], file))
+            raise InputError(f"{rule}, but {' and '.join(both)}")

@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -36,8 +36,6 @@ class AudioFile(Protocol):
 class RawFile:
     """`size` bytes of `stream` from `start` on, or all that follow."""
 
-    notes: tuple[str, ...] = ()
-
     def __init__(
         self, name: str, stream: IO[bytes], layout: RawFormat, start: int = 0, size: int | None = None
     ) -> None:
@@ -46,6 +44,10 @@ class RawFile:
         self.channels = layout.channels
         present = stream.seek(0, os.SEEK_END) - start
         self.samples = min(present, size or present) // layout.frame_bytes
+        self.notes: tuple[str, ...] = ()
+        if size and size > present + layout.frame_bytes:
+            promised = size / layout.frame_bytes / self.rate
+            self.notes = (cut_short(name, self.samples / self.rate, promised),)
         self._stream = stream
         self._layout = layout
         self._start = start
@@ -84,6 +86,45 @@ class Spool(RawFile):
 
     def close(self) -> None:
         pass
+
+
+class SideBySide:
+    """The channels of `files`, which share a clock, for as long as the shortest lasts."""
+
+    def __init__(self, files: Sequence[AudioFile]) -> None:
+        self.name = files[0].name
+        self.rate = files[0].rate
+        self.channels = sum(file.channels for file in files)
+        self.samples = min(file.samples for file in files)
+        self.notes = tuple(dict.fromkeys(note for file in files for note in file.notes))
+        self._files = files
+
+    def read(self, start: int, count: int) -> np.ndarray:
+        parts = [file.read(start, count) for file in self._files]
+        return parts[0] if len(parts) == 1 else np.hstack(parts)
+
+    def close(self) -> None:
+        for file in self._files:
+            file.close()
+
+
+def read_padded(file: AudioFile, start: int, count: int) -> np.ndarray:
+    """(count, channels), with zeros before the file's start and after its end."""
+    first = max(start, 0)
+    last = min(start + count, file.samples)
+    if first >= last:
+        return np.zeros((count, file.channels), np.float32)
+    block = file.read(first, last - first)
+    return block if len(block) == count else np.pad(block, ((first - start, start + count - last), (0, 0)))
+
+
+def shown_name(path: Path) -> str:
+    """Its name as text that can be printed and stored, even if the name's bytes are not UTF-8."""
+    return os.fsencode(path.name).decode(errors="replace")
+
+
+def cut_short(name: str, seconds: float, promised: float) -> str:
+    return f"{name} is cut short: it holds {seconds:.1f} s of the {promised:.1f} s that its header promises"
 
 
 def stamp(path: Path) -> tuple[int, int, int]:

@@ -1,7 +1,9 @@
-"""The header of a WAV that cannot be taken at its word: one from a pipe, or one that was never finished."""
+"""A WAV's header, which cannot be taken at its word if it came through a pipe or was never finished."""
 
 from __future__ import annotations
 
+import os
+import re
 import struct
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -20,6 +22,7 @@ _ENCODINGS = {
 }
 # What FFmpeg, arecord and SoX give as the size when they cannot know it, to within a frame.
 _PLACEHOLDERS = (0xFFFFFFFF, 0x80000000, 0x7FFFF000)
+_CHUNK_NAME = re.compile(rb"[A-Za-z_][\w ]{3}")
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,23 @@ def read_header(stream: BinaryIO) -> WavHeader | None:
         if name == b"fmt " and len(body) >= 16:
             layout = _layout(body)
         elif name == b"ds64":
-            long_size = int.from_bytes(body[8:16], "little", signed=True)
-            long_size = max(long_size, 0)
+            long_size = max(0, int.from_bytes(body[8:16], "little", signed=True))
     return None
+
+
+def is_finished(file: BinaryIO, header: WavHeader) -> bool:
+    """Whether no samples follow those that `header` counts. A recorder that dies leaves an old size."""
+    if header.size is None:
+        return False
+    length = file.seek(0, os.SEEK_END)
+    end = header.start + header.size
+    file.seek(4)
+    if int.from_bytes(file.read(4), "little") + 8 == length or end + 8 >= length:
+        return True
+    file.seek(end)
+    following = file.read(9).removeprefix(b"\0" if header.size % 2 else b"")
+    is_chunk = _CHUNK_NAME.match(following) and int.from_bytes(following[4:8], "little") <= length - end
+    return bool(is_chunk) or following.startswith((b"ID3", b"TAG"))
 
 
 def _layout(chunk: bytes) -> RawFormat | None:
