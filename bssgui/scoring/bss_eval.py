@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
+from numpy.fft import irfft, rfft
 
 from bssgui.scoring.si_sdr import finite, share_to_db
 
@@ -26,10 +27,9 @@ class BssEval:
     def __init__(self, talkers: int, outputs: int) -> None:
         self._talkers = talkers
         signals = talkers + 1 + outputs  # the references, the mixture, then the outputs
-        self._pending = np.zeros(
-            (TAPS, signals)
-        )  # the last TAPS samples that were summed, then those not yet
-        self._spectra = np.zeros((FFT // 2 + 1, talkers + 1, signals), complex)
+        # The last TAPS samples that were summed, then those that are not yet.
+        self._pending = np.zeros((TAPS, signals))
+        self._spectra = np.zeros((signals, talkers + 1, FFT // 2 + 1), complex)
         self._energy = np.zeros(signals)
 
     def add(self, references: np.ndarray, outputs: np.ndarray, mixture: np.ndarray) -> None:
@@ -38,7 +38,7 @@ class BssEval:
         self._energy += np.einsum("ns,ns->s", signals, signals)
         self._pending = np.concatenate([self._pending, signals])
         while len(self._pending) >= FFT:
-            self._spectra += self._cross_spectra(self._pending[:FFT])
+            self._add_cross_spectra(self._spectra, self._pending[:FFT])
             self._pending = self._pending[FFT - TAPS :]
 
     def improvements(self, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -69,14 +69,15 @@ class BssEval:
         )
         return sdr, sir if sources > 1 else np.full_like(sir, np.nan)
 
-    def _cross_spectra(self, block: np.ndarray) -> np.ndarray:
-        earlier = np.fft.rfft(block[:, : self._talkers + 1], FFT, axis=0)
-        later = np.fft.rfft(np.pad(block[TAPS:], ((TAPS, 0), (0, 0))), FFT, axis=0)
-        return earlier.conj()[:, :, None] * later[:, None, :]
+    def _add_cross_spectra(self, spectra: np.ndarray, block: np.ndarray) -> np.ndarray:
+        earlier = rfft(block[:, : self._talkers + 1].T, FFT).conj()
+        for signal in np.flatnonzero(block[TAPS:].any(0)):  # outputs that are not in use cost nothing
+            spectra[signal] += earlier * rfft(np.pad(block[TAPS:, signal], (TAPS, 0)), FFT)
+        return spectra
 
     def _correlations(self) -> np.ndarray:
         """(TAPS + 1, talkers + 1, signals): the normalised sum of a[n] * b[n + lag]."""
-        lags = np.fft.irfft(self._spectra + self._cross_spectra(self._pending), axis=0)[: TAPS + 1]
+        lags = irfft(self._add_cross_spectra(self._spectra.copy(), self._pending)).T[: TAPS + 1]
         norms = np.sqrt(np.maximum(self._energy, 1e-100))
         return lags / np.outer(norms[: self._talkers + 1], norms)
 

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
 from bssgui.scoring.bss_eval import BssEval
-from bssgui.scoring.si_sdr import STEPS_PER_SECOND, Tally
+from bssgui.scoring.si_sdr import STEPS_PER_SECOND, Tally, assign
 
 CURVE_SECONDS = 2  # each point of a curve scores this much audio, centred on it
 CURVE_POINTS = 900  # at most; a long file gets longer stretches
-BEFORE_SECONDS = 5  # the level to recover is the mean over this long before the move
+CURVE_FLOOR_DB = -20  # a silent output scores -100 dB, which would swamp any mean
+LEVEL_SECONDS = 5  # the level to recover is the mean over this long before the move
 RECOVERED_DB = 3  # how near to that level counts as recovered
+SWAP_DB = 3  # how much better another output must carry a talker for that to be a swap
 
 
 @dataclass(frozen=True)
 class Recovery:
-    """After the move at `time`, the score took `seconds` to come back to about `before` dB.
+    """After the move at `time`, the score took `seconds` to come back to about `before` dB and stay there.
 
     `seconds` is infinite if it never did, and NaN if there was no separation to lose.
     """
@@ -29,8 +32,17 @@ class Recovery:
 
 
 @dataclass(frozen=True)
+class Swap:
+    """After the move at `time`, `talker` is on `output`, and no longer on the one that is scored."""
+
+    time: float
+    talker: int
+    output: int
+
+
+@dataclass(frozen=True)
 class Scores:
-    """In dB, with NaN where a talker is silent or has no output."""
+    """In dB, with NaN where a talker is silent. One who got no output keeps the mixture, and so 0 dB."""
 
     order: np.ndarray  # (talkers,) the output that carries each, or -1
     judged: np.ndarray  # (talkers,) bool: who counts in a mean; for extraction, only the extracted talker
@@ -43,70 +55,126 @@ class Scores:
     isdr: np.ndarray
     isir: np.ndarray
     recoveries: tuple[Recovery, ...]
+    swaps: tuple[Swap, ...]
+    _matched: _Matched = field(repr=False)
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         """(..., talkers) -> (...), over the judged talkers who have a score."""
         return _mean(values[..., self.judged])
 
+    def between(self, start: float, end: float) -> np.ndarray:
+        """(talkers,) SI-SDRi from `start` to `end` seconds."""
+        return self._matched.improvements(np.array([start]), np.array([end]))[0]
+
+
+@dataclass(frozen=True)
+class _Matched:
+    tally: Tally  # whose output k is talker k's
+    order: np.ndarray  # (talkers,) k, or -1 for a talker who is not scored
+
+    def improvements(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """(stretches, talkers)."""
+        return np.maximum(self.tally.stretches(starts, ends, self.order)[1], CURVE_FLOOR_DB)
+
 
 class Scorer:
-    """Is fed the outputs as they come, in memory that hardly grows."""
+    """Is fed the outputs as they come, in memory that hardly grows. `moves` are when someone moved."""
 
-    def __init__(self, rate: int, talkers: int, outputs: int, extraction: bool) -> None:
-        self._tally = Tally(rate)
+    def __init__(
+        self, rate: int, talkers: int, outputs: int, extraction: bool = False, moves: Sequence[float] = ()
+    ) -> None:
+        self.tally = Tally(rate)
         self._bss_eval = BssEval(talkers, outputs)
         self._extraction = extraction
+        self._moves = sorted({time for time in moves if time > 0})
 
     def add(self, references: np.ndarray, outputs: np.ndarray, mixture: np.ndarray) -> None:
         """Append aligned blocks: (samples, talkers), (samples, outputs) and (samples,)."""
-        self._tally.add(references, outputs, mixture)
+        self.tally.add(references, outputs, mixture)
         self._bss_eval.add(references, outputs, mixture)
 
     def order(self) -> np.ndarray:
-        """(talkers,) the output that has carried each so far, or -1."""
-        tally = self._tally
-        if not self._extraction or tally.talkers == 2:  # of two talkers, "the rest" is the other one
-            return tally.match()
-        scores = tally.pairwise()
-        return np.where(np.arange(tally.talkers) == np.argmax(scores[:, 0] - scores[:, -1]), 0, -1)
+        """(talkers,) the output that carries each, or -1.
 
-    def scores(self, moves: Sequence[float]) -> Scores:
-        """`moves` are the times at which someone moved."""
-        tally, order = self._tally, self.order()
-        judged = order == 0 if self._extraction else order >= 0
+        It is settled before the first move, so that what a method does later cannot change its earlier
+        scores. Talkers who have no output by then are matched over the whole take to those that are left.
+        """
+        tally = self.tally
+        settled = next((time for time in self._moves if time >= LEVEL_SECONDS), None)
+        if self._extraction and tally.talkers != 2:  # of two talkers, "the rest" is the other one
+            scores = tally.pairwise(0, settled)
+            return np.where(np.arange(tally.talkers) == np.argmax(scores[:, 0] - scores[:, -1]), 0, -1)
+        order = tally.match(0, settled)
+        late = np.flatnonzero((order < 0) & tally.heard())
+        free = np.setdiff1d(np.flatnonzero(tally.sounding()), order)
+        if len(late) and len(free):
+            pairs = assign(tally.pairwise()[np.ix_(late, free)])
+            order[late] = np.where(pairs >= 0, free[pairs], -1)
+        return order
+
+    def scores(self) -> Scores:
+        tally, order = self.tally, self.order()
+        judged = order == 0 if self._extraction else np.ones(len(order), bool)
+        missed = judged & (order < 0)
+        matched = _Matched(tally.ordered(order), np.where(missed | (order >= 0), np.arange(len(order)), -1))
         edges = np.append(np.arange(max(1, round(tally.seconds))), tally.seconds)
         step = max(0.5, np.ceil(tally.seconds / CURVE_POINTS * 2) / 2)
-        times, reach = np.arange(0, tally.seconds, step), max(CURVE_SECONDS / 2, step)
-        starts = sorted({time for time in moves if 0 < time < tally.seconds})
-        ends = [*starts[1:], tally.seconds]
+        times = np.arange(0, tally.seconds, step)
+        reach = max(CURVE_SECONDS / 2, step)
+        spans = list(pairwise([*(time for time in self._moves if time < tally.seconds), tally.seconds]))
+        si_sdr, si_sdri = matched.tally.stretches(edges[:-1], edges[1:], matched.order)
+        isdr, isir = (np.where(missed, 0, gains) for gains in self._bss_eval.improvements(order))
         return Scores(
-            order,
-            judged,
-            edges,
-            *tally.stretches(edges[:-1], edges[1:], order),
-            times,
-            tally.stretches(times - reach, times + reach, order)[1],
-            tally.improvement(0, None, order),
-            *self._bss_eval.improvements(order),
-            tuple(_recovery(tally, order, judged, *span) for span in zip(starts, ends, strict=False)),
+            order=order,
+            judged=judged,
+            edges=edges,
+            segment_si_sdr=si_sdr,
+            segment_si_sdri=si_sdri,
+            times=times,
+            curve=matched.improvements(times - reach, times + reach),
+            si_sdri=matched.tally.improvement(0, None, matched.order),
+            isdr=isdr,
+            isir=isir,
+            recoveries=tuple(_recovery(matched, judged, *span) for span in spans),
+            swaps=_swaps(tally, np.where(judged, order, -1), spans),
+            _matched=matched,
         )
 
 
-def _recovery(tally: Tally, order: np.ndarray, judged: np.ndarray, move: float, until: float) -> Recovery:
-    """The wait until the first good stretch that begins after the move, and before `until`."""
+def _recovery(matched: _Matched, judged: np.ndarray, move: float, until: float) -> Recovery:
+    """The wait until a good stretch, after which the score does not sag again before `until`."""
 
     def level(starts: np.ndarray) -> np.ndarray:
-        return _mean(tally.stretches(starts, starts + CURVE_SECONDS, order)[1][:, judged])
+        return _mean(matched.improvements(starts, starts + CURVE_SECONDS)[:, judged])
 
     step = 1 / STEPS_PER_SECOND
-    before = float(
-        _mean(level(np.arange(max(0, move - BEFORE_SECONDS), move - CURVE_SECONDS + step / 2, step)))
-    )
-    waits = np.arange(0, min(until, tally.seconds - CURVE_SECONDS + step) - move, step)
+    earlier = np.arange(max(0, move - LEVEL_SECONDS), move - CURVE_SECONDS + step / 2, step)
+    before = float(_mean(level(earlier)))
+    waits = np.arange(0, until - CURVE_SECONDS - move + step / 2, step)
     if not before > RECOVERED_DB or not len(waits):
         return Recovery(move, before, np.nan)
-    recovered = waits[level(move + waits) >= before - RECOVERED_DB]
-    return Recovery(move, before, float(recovered[0]) if len(recovered) else np.inf)
+    levels, enough = level(move + waits), before - RECOVERED_DB
+    # A sag is judged over as long as the earlier level was, since single stretches scatter widely.
+    span = min(len(levels), round((LEVEL_SECONDS - CURVE_SECONDS) / step) + 1)
+    sags = np.flatnonzero(_mean(np.lib.stride_tricks.sliding_window_view(levels, span)) < enough)
+    good = levels >= enough
+    if len(sags):
+        last = sags[-1] + np.flatnonzero(levels[sags[-1] :][:span] < enough)[-1]
+        good[: last + 1] = False
+    return Recovery(move, before, float(waits[good][0]) if good.any() else np.inf)
+
+
+def _swaps(tally: Tally, order: np.ndarray, spans: Sequence[tuple[float, float]]) -> tuple[Swap, ...]:
+    """Judged in the later half of the time after each move. A talker's first swap is enough."""
+    swaps: dict[int, Swap] = {}
+    for move, until in spans:
+        middle = (move + until) / 2
+        scores = tally.pairwise(middle, until)
+        for talker, output in enumerate(tally.match(middle, until).tolist()):
+            own = order[talker]
+            if own >= 0 and output >= 0 and scores[talker, output] > scores[talker, own] + SWAP_DB:
+                swaps.setdefault(talker, Swap(move, talker, output))
+    return tuple(swaps.values())
 
 
 def _mean(values: np.ndarray) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+
 import numpy as np
 
 STEPS_PER_SECOND = 4
@@ -45,8 +47,9 @@ class Tally:
     Times are in seconds and are rounded to those steps; an `end` of None is the end of what was added.
     """
 
-    def __init__(self, rate: int) -> None:
+    def __init__(self, rate: int, steps_per_second: int = STEPS_PER_SECOND) -> None:
         self.rate = rate
+        self.steps_per_second = steps_per_second
         self.samples = 0
         self.talkers = self.outputs = 0
         self._sums = np.zeros((0, 0, 0))  # (steps, signals, signals): references, outputs, then the mixture
@@ -60,16 +63,58 @@ class Tally:
         signals = finite(np.column_stack([references, outputs, mixture]))
         self.talkers, self.outputs = references.shape[1], outputs.shape[1]
         while len(signals):
-            step = self.samples * STEPS_PER_SECOND // self.rate
+            step = self.samples * self.steps_per_second // self.rate
             if step >= len(self._sums):
                 self._grow(2 * step + 64, signals.shape[1])
             part, signals = np.split(signals, [self._first_sample(step + 1) - self.samples])
             self._sums[step] += part.T @ part
             self.samples += len(part)
 
+    def rewind(self, step: int) -> None:
+        """Forget what was added from that step on."""
+        self.samples = min(self.samples, self._first_sample(step))
+        self._sums[step:] = 0
+
     def match(self, start: float = 0, end: float | None = None) -> np.ndarray:
-        """(talkers,) the output that carries each talker, or -1 where there are too few outputs."""
-        return assign(self.pairwise(start, end)[:, :-1])
+        """(talkers,) the output that carries each talker in that time, or -1 where none is left.
+
+        An output that is silent then carries nobody, and a talker who is silent then has no output.
+        """
+        order = np.full(self.talkers, -1)
+        talkers, outputs = np.flatnonzero(self.heard(start, end)), np.flatnonzero(self.sounding(start, end))
+        if len(talkers) and len(outputs):
+            pairs = assign(self.pairwise(start, end)[np.ix_(talkers, outputs)])
+            order[talkers] = np.where(pairs >= 0, outputs[pairs], -1)
+        return order
+
+    def heard(self, start: float = 0, end: float | None = None) -> np.ndarray:
+        """(talkers,) bool: who speaks in that time."""
+        energy = self._sums[: self._step(None)].diagonal(axis1=1, axis2=2)[:, : self.talkers]
+        part = energy[self._step(start) : self._step(end)]
+        return part.sum(0) * len(energy) > len(part) * energy.sum(0) * 10 ** (SILENT_DB / 10)
+
+    def sounding(self, start: float = 0, end: float | None = None) -> np.ndarray:
+        """(outputs,) bool: which are not digitally silent in that time."""
+        energy = self._sums[self._step(start) : self._step(end)].diagonal(axis1=1, axis2=2)
+        return energy[:, self.talkers : -1].any(0)
+
+    def carrier(self, talker: int, end: float, seconds: float) -> int | None:
+        """The output most like `talker` in the last `seconds` of their speech before `end`, if any."""
+        energy = self._sums[: self._step(end), talker, talker] if self.samples else np.zeros(0)
+        if not energy.any():
+            return None
+        spoken = np.flatnonzero(energy > 0.1 * energy.mean())[-round(seconds * self.steps_per_second) :]
+        scores = self._pairwise(self._sums[spoken].sum(0))[talker, :-1]
+        return int(scores.argmax()) if scores.max() > -LIMIT_DB + 1 else None
+
+    def ordered(self, order: np.ndarray) -> Tally:
+        """A copy whose output k is this one's `order[k]`, or for -1 the mixture."""
+        outputs = np.where(order >= 0, self.talkers + order, -1)
+        kept = np.concatenate([np.arange(self.talkers), outputs, [-1]])
+        twin = copy.copy(self)
+        twin.outputs = len(order)
+        twin._sums = self._sums[: self._step(None), kept[:, None], kept]
+        return twin
 
     def pairwise(self, start: float = 0, end: float | None = None) -> np.ndarray:
         """(talkers, outputs + 1) SI-SDR of every output, and last of the mixture, as every talker."""
@@ -77,9 +122,9 @@ class Tally:
 
     def improvement(self, start: float, end: float | None, order: np.ndarray) -> np.ndarray:
         """(talkers,) SI-SDR of the outputs in `order` less the mixture's; NaN if silent or unmatched."""
-        return self.stretches(np.array([start]), np.array([self.seconds if end is None else end]), order)[1][
-            0
-        ]
+        end = self.seconds if end is None else end
+        _, improvements = self.stretches(np.array([start]), np.array([end]), order)
+        return improvements[0]
 
     def stretches(
         self, starts: np.ndarray, ends: np.ndarray, order: np.ndarray
@@ -102,11 +147,11 @@ class Tally:
 
     def _step(self, time: float | None) -> int:
         if time is None or time >= self.seconds:
-            return -(-self.samples * STEPS_PER_SECOND // self.rate)
-        return max(0, round(time * STEPS_PER_SECOND))
+            return -(-self.samples * self.steps_per_second // self.rate)
+        return max(0, round(time * self.steps_per_second))
 
     def _first_sample(self, step: int) -> int:
-        return -(-step * self.rate // STEPS_PER_SECOND)
+        return -(-step * self.rate // self.steps_per_second)
 
     def _grow(self, steps: int, signals: int) -> None:
         sums = np.zeros((steps, signals, signals))

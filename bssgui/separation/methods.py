@@ -102,8 +102,8 @@ def _batch(name: str, implementation: str, traits: Trait, summary: str, **parame
         f"{summary} A baseline that reads the whole file, run by pyroomacoustics.",
         Trait.SEPARATES | Trait.OUTSIDE | traits,
         f"outside.batch:{implementation}",
-        window=0.256,
-        published_window=0.256,
+        window=0.128,  # with twice that, bands end up on the wrong outputs in takes of under a minute
+        published_window=0.128,
         overlap=2,
         parameters=parameters,
     )
@@ -124,7 +124,7 @@ def _beam(label: str, implementation: str, summary: str, **parameters: float) ->
 BASELINES = {
     "auxiva": _batch("AuxIVA", "AuxIva", Trait.DETERMINED, "Ono, 2011.", iterations=30),
     "ilrma": _batch(
-        "ILRMA", "Ilrma", Trait.DETERMINED, "Kitamura et al., 2016.", iterations=30, components=2
+        "ILRMA", "Ilrma", Trait.DETERMINED, "Kitamura et al., 2016.", iterations=50, components=2
     ),
     "fastmnmf": _batch(
         "FastMNMF", "FastMnmf", Trait.NONE, "Sekiguchi et al., 2019.", iterations=30, components=8

@@ -71,7 +71,11 @@ class _Watcher:
         self._inputs, self._setup, self._tell = inputs, setup, tell
         self._marker = Marker(voices, setup.rate)
         self._scorer = inputs.references and Scorer(
-            setup.rate, len(inputs.references), setup.outputs, Trait.EXTRACTS in setup.settings.info.traits
+            setup.rate,
+            len(inputs.references),
+            setup.outputs,
+            Trait.EXTRACTS in setup.settings.info.traits,
+            inputs.moves,
         )
         array = setup.settings.array
         self._beams = [Beampattern(array.positions, setup.frequencies) for _ in BANDS] if array else []
@@ -124,5 +128,5 @@ class _Watcher:
             order=self._scorer.order() if self._scorer else None,
             events=tuple(self._pipeline.events),
             patterns=tuple(patterns),
-            scores=self._scorer.scores(self._inputs.moves) if self._scorer and scored else None,
+            scores=self._scorer.scores() if self._scorer and scored else None,
         )
