@@ -1,79 +1,211 @@
-"""Find microphone channels that carry nothing of their own."""
+"""Find microphone channels that carry nothing of their own: dead ones, copies, and ones that only hiss.
+
+Hiss cannot be told by its level. It is steady, and does not rise with the sound that another channel
+hears, so nothing is called hiss until there is such a sound. A verdict stands until there is evidence
+against it, since a pause shows nothing either way.
+"""
 
 from __future__ import annotations
 
-from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+FRAME_SECONDS = 0.064
+BAND_EDGES = (200, 500, 1000, 2000, 4000)  # Hz
+COPY_BAND = (1000, 4000)  # lower down, the microphones of a small array do hear the same
+
 DEAD_DB = -60  # below the loudest channel
-COPY_DB = -70  # what is left of a channel once a scaled earlier one is taken away
-CHECK_SAMPLES = 1024
-PATIENCE = 3  # checks in a row that must agree before a verdict changes
+DEAD_DBFS = -100  # and below this, so that a loud fault does not make the others look dead
+# What is left of a copy once the scaled original is taken away:
+COPY_DB = -45
+ROUNDED_COPY_DB = -25  # will do if it is no more than
+ROUNDING_DBFS = -90  # what dither to 16 bits leaves in COPY_BAND
+
+SOUND_DB = 12  # by which a channel's loud frames stand above its quiet ones, when it hears something
+STEADY_DB = 6  # a hiss's loudest frames stand above its usual ones by less than this
+HISS_RISE_DB = 1.5  # and it rises with that sound by less than this
+ACQUITTING_DB = 3  # by which a channel must pass those two limits to be used again
+FEWEST_FRAMES = 12  # from which hiss is judged
+
+KEPT_FRAMES = 48  # of a stream, where every other frame is looked at
+RECENT_FRAMES = 24  # of those, in which a channel must be dead or a copy
+CALM_FRAMES = 8  # between verdicts, while there is no fault
+LOUDEST = 1e10  # louder samples are corrupt
 
 
 @dataclass(frozen=True)
 class ChannelFault:
-    """`channel` is dead, or a copy of `original`. Both count from 0."""
+    """`channel` is dead, only hisses, or is a copy of `original`. Both count from 0."""
 
     channel: int
     original: int | None = None
+    hisses: bool = False
 
     def __str__(self) -> str:
-        problem = "is dead" if self.original is None else f"is a copy of channel {self.original + 1}"
-        return f"Channel {self.channel + 1} {problem}"
+        if self.hisses:
+            return f"Channel {self.channel + 1} only hisses or hums"
+        if self.original is None:
+            return f"Channel {self.channel + 1} is dead"
+        return f"Channel {self.channel + 1} is a copy of channel {self.original + 1}"
 
 
-def find_faults(block: np.ndarray, mics: tuple[int, ...]) -> list[ChannelFault]:
-    """The faults among the channels `mics` of a (samples, channels) block. Silence shows none."""
-    if len(block) < 2:
+def find_faults(
+    block: np.ndarray, mics: tuple[int, ...], rate: int = 16000, earlier: Sequence[ChannelFault] = ()
+) -> list[ChannelFault]:
+    """The faults among the channels `mics` of a (samples, channels) block. Silence shows none.
+
+    `earlier` is the verdict on the block before, if there was one.
+    """
+    size = min(len(block), frame_samples(rate))
+    if size < 2:
         return []
-    covariance = np.atleast_2d(np.cov(np.nan_to_num(block[:, mics], posinf=0, neginf=0).T))
-    power = covariance.diagonal()
-    if not power.any():
+    frames = block[: len(block) // size * size, mics].reshape(-1, size, len(mics)).transpose(0, 2, 1)
+    frames = np.where(np.abs(frames) <= LOUDEST, frames, 0)
+    frames = frames[np.ptp(frames, axis=2).any(1)]
+    if not len(frames):
         return []
-    dead = power < power.max() * 10 ** (DEAD_DB / 10)
-    alike = covariance**2 > np.outer(power, power) * (1 - 10 ** (COPY_DB / 10))
-    faults = []
-    for index, mic in enumerate(mics):
-        originals = np.flatnonzero(alike[index, :index] & ~dead[:index])
-        if dead[index]:
-            faults.append(ChannelFault(mic))
-        elif len(originals):
-            faults.append(ChannelFault(mic, mics[originals[0]]))
-    return faults
+    powers, covariances, levels = _measure(frames, rate)
+    return _judge(powers.mean(0), covariances.mean(0), levels, mics, earlier)
+
+
+def frame_samples(rate: int) -> int:
+    return round(FRAME_SECONDS * rate)
 
 
 class ChannelWatch:
-    """Looks for faults in a stream: at its first sound, and then once in `interval` frames."""
+    """Looks for faults in a stream, from its first sound on."""
 
-    def __init__(self, mics: tuple[int, ...], interval: int) -> None:
-        self.faults: list[ChannelFault] = []
-        self._mics, self._interval = mics, interval
-        self._wait = 0
-        self._seen: deque[list[ChannelFault]] = deque(maxlen=PATIENCE)
-        self._loudest = 0.0
+    def __init__(self, mics: tuple[int, ...], interval: int = 0, *, rate: int = 16000, hop: int = 128) -> None:
+        self._mics = mics
+        self._rate = rate
+        self._hop = hop
+        count = len(mics)
+        self._samples = np.zeros((count, frame_samples(rate)), np.float32)
+        self._filled = 0  # samples of the next frame; negative while some are being skipped
+        self._frames = 0  # measured so far
+        self._powers = np.zeros((RECENT_FRAMES, count))
+        self._covariances = np.zeros((RECENT_FRAMES, count, count))
+        self._levels = np.zeros((KEPT_FRAMES, count, len(BAND_EDGES) - 1))
+        self._verdicts = np.full(count, _GOOD)  # or _DEAD, _HISSES, or the channel that it copies
+
+    @property
+    def faults(self) -> list[ChannelFault]:
+        return [
+            ChannelFault(mic, verdict if verdict >= 0 else None, verdict == _HISSES)
+            for mic, verdict in zip(self._mics, self._verdicts.tolist(), strict=True)
+            if verdict != _GOOD
+        ]
 
     def check(self, frame: np.ndarray) -> bool:
-        """Take a (mics, samples) frame, and say whether `faults` changed."""
-        self._wait -= 1
-        if self._wait > 0:
+        """Take a (mics, samples) frame that ends one hop after the last, and say whether `faults` changed."""
+        if not self._collect(frame[:, -self._hop :]):
             return False
-        recent = frame[:, -CHECK_SAMPLES:]
-        level = float(np.median(recent.std(1)) or recent.std(1).max())
-        self._loudest = max(level, 0.9 * self._loudest)
-        if level <= 0.01 * self._loudest or not recent[:, : recent.shape[1] // 2].any():
-            return False  # in a pause, or as sound begins, a good channel can be all zeros too
-        self._wait = self._interval
-        found = [
-            ChannelFault(
-                self._mics[fault.channel], None if fault.original is None else self._mics[fault.original]
-            )
-            for fault in find_faults(recent.T, tuple(range(len(recent))))
+        powers, covariances, levels = _measure(self._samples[None], self._rate)
+        self._powers[self._frames % RECENT_FRAMES] = powers[0]
+        self._covariances[self._frames % RECENT_FRAMES] = covariances[0]
+        self._levels[self._frames % KEPT_FRAMES] = levels[0]
+        self._frames += 1
+        if self._frames > KEPT_FRAMES and self._frames % CALM_FRAMES and (self._verdicts == _GOOD).all():
+            return False
+        earlier = self.faults
+        power = self._powers[: self._frames].mean(0)
+        covariance = self._covariances[: self._frames].mean(0)
+        found = _judge(power, covariance, self._levels[: self._frames], self._mics, earlier)
+        self._verdicts[:] = _GOOD
+        for fault in found:
+            verdict = _HISSES if fault.hisses else _DEAD if fault.original is None else fault.original
+            self._verdicts[self._mics.index(fault.channel)] = verdict
+        return found != earlier
+
+    def _collect(self, fresh: np.ndarray) -> bool:
+        """Add (mics, samples), and say whether there is a whole frame of sound to measure."""
+        size = self._samples.shape[1]
+        start = self._filled
+        self._filled += fresh.shape[1]
+        if self._filled <= 0:
+            return False
+        wanted = fresh[:, max(0, -start) : size - start]
+        self._samples[:, max(0, start) : self._filled] = wanted
+        if self._filled < size:
+            return False
+        self._filled = min(0, self._filled - 2 * size)
+        # As sound begins, a good channel can be all zeros too.
+        return bool(np.ptp(self._samples[:, : size // 2], axis=1).any())
+
+
+_GOOD, _DEAD, _HISSES = -1, -2, -3
+
+
+def _measure(frames: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(frames, mics, samples) -> per frame: powers (mics), covariance in `COPY_BAND`, dB (mics, bands)."""
+    size = frames.shape[2]
+    frames = frames - frames.mean(2, keepdims=True, dtype=float)
+    window = np.hanning(size + 2)[1:-1]
+    spectra = np.fft.rfft(frames * (window * np.sqrt(2 / size / (window @ window))))
+    low, high = (round(hz * size / rate) for hz in COPY_BAND)
+    parts = np.ascontiguousarray(spectra[..., low:high]).view(float)
+    edges = [round(hz * size / rate) for hz in BAND_EDGES]
+    below = np.cumsum(np.abs(spectra[..., : edges[-1] + 1]) ** 2, axis=2)[..., edges]
+    levels = 10 * np.log10(np.diff(below) + 1e-30)
+    return np.mean(frames**2, axis=2), parts @ parts.transpose(0, 2, 1), levels
+
+
+def _judge(
+    power: np.ndarray,
+    covariance: np.ndarray,
+    levels: np.ndarray,
+    mics: tuple[int, ...],
+    earlier: Sequence[ChannelFault],
+) -> list[ChannelFault]:
+    dead = power < min(power.max() * _ratio(DEAD_DB), _ratio(DEAD_DBFS))
+    hisses = _hissing(levels, ~dead, np.array([ChannelFault(mic, hisses=True) in earlier for mic in mics]))
+    alike, unlike = _likeness(covariance)
+    faults = []
+    originals: list[int] = []
+    for index, mic in enumerate(mics):
+        copied = [
+            mics[other]
+            for other in originals
+            if alike[index, other] or (ChannelFault(mic, mics[other]) in earlier and not unlike[index, other])
         ]
-        self._seen.append(found)
-        changed = found != self.faults and all(seen == found for seen in self._seen)
-        if changed:
-            self.faults = found
-        return changed
+        if dead[index]:
+            faults.append(ChannelFault(mic))
+        elif hisses[index]:
+            faults.append(ChannelFault(mic, hisses=True))
+        elif copied:
+            faults.append(ChannelFault(mic, copied[0]))
+        else:
+            originals.append(index)
+    return faults if originals else []
+
+
+def _likeness(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two (mics, mics) masks: the pairs that are surely copies, and those that are surely not."""
+    power = covariance.diagonal() + 1e-40
+    left = 1 - covariance**2 / np.outer(power, power)
+    only_rounding = left * np.minimum.outer(power, power) < _ratio(ROUNDING_DBFS)
+    close = left < _ratio(ROUNDED_COPY_DB)
+    return (left < _ratio(COPY_DB)) | (close & only_rounding), ~close & ~only_rounding
+
+
+def _hissing(levels: np.ndarray, alive: np.ndarray, hissed: np.ndarray) -> np.ndarray:
+    """Which channels only hiss, from (frames, mics, bands) dB, given those that `hissed` before."""
+    count = len(levels)
+    if count < FEWEST_FRAMES:
+        return hissed
+    ordered = np.sort(levels, axis=0)
+    quarter = count // 4
+    sound = (ordered[-quarter] - ordered[quarter // 2]).mean(1) * alive  # a knock is too short to count
+    spread = (ordered[-2] - ordered[count // 2]).max(1)
+    if sound.max() < SOUND_DB:
+        return hissed & (spread < STEADY_DB + ACQUITTING_DB)
+    by_loudness = np.take_along_axis(levels, levels[:, sound.argmax(), None].argsort(0), axis=0)
+    rise = (by_loudness[-quarter:].mean(0) - by_loudness[: 2 * quarter].mean(0)).max(1)
+    margin = ACQUITTING_DB * hissed
+    return (spread < STEADY_DB + margin) & (rise < HISS_RISE_DB + margin)
+
+
+def _ratio(decibels: float) -> float:
+    return 10 ** (decibels / 10)
