@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import io
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
 
-from bssgui.arrays.geometry import Geometry, check_count, circle, line
+from bssgui.arrays.geometry import Geometry, check_count, circle, from_bare_numbers, line
 from bssgui.arrays.presets import PRESETS
 from bssgui.arrays.table import format_table, parse_table
 from bssgui.arrays.units import METRES, check_metres, parse_length
@@ -35,13 +36,14 @@ def load_geometry(name_or_path: str | Path) -> Geometry:
 
 
 def read_geometry(path: str | Path, unit: str | None = None) -> Geometry:
-    """Read CSV, ODAS .cfg or Acoular .xml. `unit` is for a file that names none and is not in metres."""
+    """Read CSV, ODAS .cfg, or Acoular or HARK .xml. `unit` is for a file that names none."""
     path = Path(path)
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"it is larger than {LARGEST_FILE // 1024} kB, which no geometry is")
-        parse = {".cfg": _parse_odas, ".xml": _parse_acoular}.get(path.suffix.lower(), _parse_csv)
-        return replace(parse(path.read_bytes(), unit), name=path.stem)
+        parse = {".cfg": _parse_odas, ".xml": _parse_xml}.get(path.suffix.lower(), _parse_csv)
+        geometry = parse(path.read_bytes(), unit)
+        return replace(geometry, name=os.fsencode(path.stem).decode(errors="replace") + geometry.name)
     except InputError as error:
         raise type(error)(f"{path.name}: {error}") from None
     except OSError as error:
@@ -106,18 +108,10 @@ def _parse_odas(data: bytes, unit: str | None) -> Geometry:
     return replace(_from_words(points, unit), channels=channels)
 
 
-def _parse_acoular(data: bytes, unit: str | None) -> Geometry:
-    from xml.etree import ElementTree
+def _parse_xml(data: bytes, unit: str | None) -> Geometry:
+    from bssgui.arrays.markup import read_positions
 
-    try:
-        root = ElementTree.fromstring(data.lstrip())
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise InputError(f"it is not well-formed XML: {error}") from error
-    mics = [mic for mic in root.iter() if mic.tag.rpartition("}")[2].lower() == "pos"]
-    if not mics:
-        raise InputError("it is not an Acoular geometry: it has no <pos> elements")
-    attributes = [{"z": "0"} | {name.lower(): value for name, value in mic.items()} for mic in mics]
-    return _from_words([[mic.get(axis, "") for axis in "xyz"] for mic in attributes], unit)
+    return _from_words(read_positions(data), unit)
 
 
 def _from_words(mics: list[list[str]], unit: str | None) -> Geometry:
@@ -129,6 +123,6 @@ def _from_words(mics: list[list[str]], unit: str | None) -> Geometry:
             raise InputError(f"microphone {number} needs numbers for x, y and z, not {words}")
         x, y, z = (value * METRES[own or unit or "m"] for value, own in lengths)
         points.append((x, y, z))
-    if not unit:
-        check_metres(points, "this format is in metres, so convert the numbers")
-    return Geometry(tuple(points))
+    if unit:
+        return Geometry(tuple(points))
+    return from_bare_numbers(points, "this format is in metres, so convert the numbers")

@@ -9,6 +9,7 @@ from itertools import combinations
 from numbers import Integral
 from typing import TYPE_CHECKING
 
+from bssgui.arrays.units import METRES, unnamed_unit
 from bssgui.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ MOST_MICS = 256  # in a geometry; fewer can be separated at once
 MOST_CHANNELS = 1024
 FARTHEST = 1000.0  # metres from the origin
 NEAREST = 1e-4  # metres between two microphones
+IN_MILLIMETRES = " (read as millimetres)"  # ends the name of a geometry whose file gave no unit
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,13 @@ class Geometry:
         return Geometry(
             tuple(self.points[mic] for mic in mics), self.name, tuple(channels[mic] for mic in mics)
         )
+
+
+def from_bare_numbers(points: Sequence[Sequence[float]], fix: str) -> Geometry:
+    """Positions with no unit. `fix` is the advice if they are neither metres nor millimetres."""
+    unit = unnamed_unit(points, fix)
+    scaled = tuple((x * METRES[unit], y * METRES[unit], z * METRES[unit]) for x, y, z in points)
+    return Geometry(scaled, IN_MILLIMETRES if unit == "mm" else "")
 
 
 def circle(mics: int, radius: float, start: float = 0.0) -> Geometry:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import csv
 import re
+from dataclasses import replace
 
-from bssgui.arrays.geometry import Geometry, check_count
-from bssgui.arrays.units import METRES, WIDEST_GAP, check_metres, find_unit, parse_length
+from bssgui.arrays.geometry import Geometry, check_count, from_bare_numbers
+from bssgui.arrays.units import METRES, WIDEST_GAP, find_unit, parse_length
 from bssgui.errors import InputError
 
 VERSION = 1
@@ -22,7 +23,7 @@ Row = tuple[int, list[str]]  # the line's number and its cells
 def format_table(geometry: Geometry) -> str:
     """Plain CSV that any program reads. With no version stamp, it is version 1."""
     header = "x,y,z" if geometry.aperture < WIDEST_GAP else "x (m),y (m),z (m)"
-    lines = [header + ",channel" * bool(geometry.channels)]
+    lines = [f"{header},channel" if geometry.channels else header]
     for mic, point in enumerate(geometry.points):
         channel = [geometry.channels[mic] + 1] if geometry.channels else []
         lines.append(",".join(map(str, [*point, *channel])))
@@ -61,8 +62,10 @@ def parse_table(text: str, unit: str | None = None) -> Geometry:
         for row in lengths
     ]
     if not unit and not any(own for row in lengths for _, own in row):
-        check_metres(points, 'name the unit in the header, as in "x (mm),y (mm),z (mm)"')
-    return Geometry(tuple((x, y, z) for x, y, z in points), channels=_channels(body, columns))
+        geometry = from_bare_numbers(points, 'name the unit in the header, as in "x (cm),y (cm),z (cm)"')
+    else:
+        geometry = Geometry(tuple((x, y, z) for x, y, z in points))
+    return replace(geometry, channels=_channels(body, columns))
 
 
 def _rows(lines: list[str]) -> list[Row]:

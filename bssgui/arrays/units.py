@@ -12,6 +12,9 @@ from bssgui.errors import InputError
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 WIDEST_GAP = 1.0  # metres; no array has all its microphones so far apart
 WIDEST_ARRAY = 10.0
+# Bare numbers with no gap under the first and a width over the second are too large even for centimetres.
+MILLIMETRE_GAP = 10
+MILLIMETRE_WIDTH = 40
 _NAMES = {"mm": "mm|millimet(?:er|re)s?", "cm": "cm|centimet(?:er|re)s?", "m": "m|met(?:er|re)s?"}
 _LENGTH = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(mm|cm|m|in)?", re.IGNORECASE)
 
@@ -37,6 +40,15 @@ def find_unit(text: str) -> str | None:
         if re.search(rf"(?<![^\W_])(?<!\d )(?:{names})(?![^\W_])", text, re.IGNORECASE):
             return unit
     return None
+
+
+def unnamed_unit(points: Sequence[Sequence[float]], fix: str) -> str:
+    """The unit of numbers that were given with none: metres, or millimetres if they can be nothing else."""
+    gaps = [math.dist(*pair) for pair in combinations(points, 2)]
+    if min(gaps) >= MILLIMETRE_GAP and MILLIMETRE_WIDTH <= max(gaps) <= 1000 * WIDEST_ARRAY:
+        return "mm"
+    check_metres(points, fix)
+    return "m"
 
 
 def check_metres(points: Sequence[Sequence[float]], fix: str) -> None:

@@ -142,8 +142,8 @@ def _line_up(
                 retimed[index] = retime(file, clock, first)
             elif not clock and file.samples != first.samples:
                 notes.append(
-                    f"No sound of {first.name} was found in {file.name}, so they are taken to start together. "
-                    f"Separate recorders must start within {MOST_OFFSET:.0f} s of each other"
+                    f"No sound of {first.name} was found in {file.name}, so they are taken to start "
+                    f"together. Separate recorders must start within {MOST_OFFSET:.0f} s of each other"
                 )
     return retimed, tuple(notes)
 

@@ -12,7 +12,8 @@ from bssgui.dsp.beampattern import plane_waves
 BAND = (300.0, 4000.0)  # Hz
 GROUP_HZ = 60.0  # neighbouring bins are averaged: the direct path adds up, echoes and bad bins do not
 STEP = 2.0  # degrees between the azimuths that are tried
-ELEVATIONS = (0.0, 30.0, 50.0)  # people stand above an array on a table
+ELEVATIONS = (0.0, 30.0, 42.0, 52.0)  # people stand above an array on a table
+LARGER = (1.13, 1.27)  # times its geometry, that an array may really be
 FLAT = 0.02  # an array thinner than this share of its length is a line
 
 
@@ -67,18 +68,34 @@ def _relative_phases(steering: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _conjugate_waves(positions: bytes, frequencies: bytes) -> np.ndarray:
-    """(groups, mics, elevations * azimuths). The arrays come as bytes, to be the cache's key."""
+    """(groups, mics, rows * azimuths), with a row of waves for each size and elevation that is tried.
+
+    The arrays come as bytes, to be the cache's key.
+    """
     points = np.frombuffer(positions).reshape(-1, 3)
-    elevations = set(ELEVATIONS if front(points) is None else [0.0])
-    if np.ptp(points[:, 2]) > FLAT * np.ptp(points):  # it can tell above from below
-        elevations = {sign * tilt for tilt in (15.0, *ELEVATIONS) for sign in (1, -1)}
     azimuths = np.arange(0, 360, STEP)
-    waves = [plane_waves(points, np.frombuffer(frequencies), azimuths, tilt) for tilt in sorted(elevations)]
-    return np.ascontiguousarray(np.concatenate(waves).conj().T)
+    facing = front(points)
+    rows = []
+    for size, tilt in _sizes_and_elevations(points):
+        waves = plane_waves(size * points, np.frombuffer(frequencies), azimuths, tilt)
+        if facing is not None and size > 1:
+            # To a line, another size looks like another direction, except beyond its ends.
+            waves[np.abs(np.abs(angle_between(azimuths, facing)) - 90) > STEP / 2] = 0
+        rows.append(waves)
+    return np.ascontiguousarray(np.concatenate(rows).conj().T)
+
+
+def _sizes_and_elevations(points: np.ndarray) -> list[tuple[float, float]]:
+    if np.ptp(points[:, 2]) > FLAT * np.ptp(points):  # it can tell above from below
+        tilts = sorted({sign * tilt for tilt in (15.0, *ELEVATIONS) for sign in (1, -1)})
+        return [(size, tilt) for size in (1.0, LARGER[0], 1 / LARGER[0]) for tilt in tilts]
+    # A flat array that is smaller than its geometry says hears what it would from higher up.
+    tilts = list(ELEVATIONS) if front(points) is None else [0.0]
+    return [(1.0, tilt) for tilt in tilts] + [(size, 0.0) for size in LARGER]
 
 
 def _peak(scores: np.ndarray) -> float:
-    """The azimuth of the highest of (elevations, azimuths), refined by a parabola."""
+    """The azimuth of the highest of (rows, azimuths), refined by a parabola."""
     row = scores[scores.max(1).argmax()]
     if np.ptp(row) <= 1e-4 * row.max():
         return np.nan

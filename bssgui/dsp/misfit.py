@@ -12,7 +12,7 @@ from bssgui.dsp.beampattern import SPEED_OF_SOUND
 from bssgui.dsp.direction import BAND, FLAT
 
 FRAME_SECONDS = 0.064
-FINE_RATE = 128_000  # at which delays are resolved
+FINE_RATE = 64_000  # at which delays are resolved
 LONGEST_DELAY = 0.01  # seconds
 CLEAR_PEAK = 0.35  # of a whitened correlation, where a pure delay gives 1
 AGREEMENT = 60e-6  # seconds, within which the delays round a triangle of microphones add up
@@ -49,6 +49,8 @@ def describe_misfit(block: np.ndarray, positions: np.ndarray, rate: int) -> str 
 def _clear_delays(block: np.ndarray, rate: int) -> np.ndarray:
     """(frames, mics) seconds after the first microphone, for the frames in which they are beyond doubt."""
     size = round(FRAME_SECONDS * rate)
+    if len(block) < size:
+        return np.zeros((0, block.shape[1]))
     frames = block[: len(block) // size * size].reshape(-1, size, block.shape[1]).transpose(0, 2, 1)
     low, high = (round(hz * FRAME_SECONDS) for hz in BAND)
     spectra = np.fft.rfft(np.nan_to_num(frames, posinf=0, neginf=0) * np.hanning(size))[..., :high]

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
 
-from bssgui.separation.channels import ChannelFault, find_faults
+from bssgui.arrays.geometry import IN_MILLIMETRES
+from bssgui.dsp.misfit import describe_misfit
+from bssgui.separation.channels import ChannelFault, find_faults, frame_samples
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 
 BLOCK = 1 << 15
-PROBES, PROBE_SECONDS, PROBE_EVERY = 8, 0.25, 2.0  # several, since one may hold a single talker
-PROBE_REACH = 1800  # seconds of digital silence that are looked past
+PROBES = 32
 
 
 class Sound(Protocol):
@@ -43,21 +44,35 @@ def blocks(sound: Sound, size: int = BLOCK) -> Iterator[np.ndarray]:
 
 
 def probe(sound: Sound) -> np.ndarray:
-    """(samples, channels): a few pieces from where the sound begins, to look for faulty channels in."""
-    size = round(PROBE_SECONDS * sound.rate)
-    step = max(size, min(round(PROBE_EVERY * sound.rate), sound.samples // PROBES))
-    pieces = [np.zeros((0, sound.channels), np.float32)]
-    for start in range(0, min(sound.samples, PROBE_REACH * sound.rate), step):
-        piece = sound.read(start, min(size, sound.samples - start))
-        if piece.any():
-            pieces.append(piece)
-        if len(pieces) > PROBES:
-            break
-    return np.concatenate(pieces)
+    """(samples, channels): short pieces from all over the sound, to look for faults in."""
+    size = 2 * frame_samples(sound.rate)
+    if sound.samples <= PROBES * size:
+        return sound.read(0, sound.samples)
+    starts = np.linspace(0, sound.samples - size, PROBES).astype(int)
+    return np.concatenate([sound.read(start, size) for start in starts.tolist()])
 
 
-def fit(settings: Settings, excerpt: np.ndarray, rate: int) -> tuple[Setup, list[ChannelFault]]:
-    """The setup for the input that `excerpt` is from, and its faulty channels."""
+def fit(settings: Settings, excerpt: np.ndarray, rate: int) -> tuple[Setup, list[str]]:
+    """The setup for the input that `excerpt` is from, and what is wrong with its channels or geometry."""
     setup = Setup.resolve(settings, excerpt.shape[1], rate)
-    faults = find_faults(excerpt, setup.mics)
-    return setup, faults
+    faults = find_faults(excerpt, setup.mics, rate)
+    return setup, [*map(str, faults), *geometry_doubts(setup, excerpt, faults)]
+
+
+def geometry_doubts(setup: Setup, excerpt: np.ndarray, faults: Sequence[ChannelFault]) -> list[str]:
+    """Why directions may be wrong, going by a (samples, channels) excerpt with these `faults`."""
+    array = setup.settings.array
+    if not array:
+        return []
+    doubts = []
+    if array.name.endswith(IN_MILLIMETRES):
+        doubts.append(
+            "The geometry's file names no unit, so its numbers were read as millimetres: "
+            f"the array is {100 * array.aperture:.3g} cm wide"
+        )
+    faulty = {fault.channel for fault in faults}
+    good = [index for index, mic in enumerate(setup.mics) if mic not in faulty]
+    heard = excerpt[:, setup.mics][:, good]
+    if len(good) > 1 and (misfit := describe_misfit(heard, array.positions[good], setup.rate)):
+        doubts.append(misfit)
+    return doubts

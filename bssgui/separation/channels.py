@@ -77,7 +77,9 @@ def frame_samples(rate: int) -> int:
 class ChannelWatch:
     """Looks for faults in a stream, from its first sound on."""
 
-    def __init__(self, mics: tuple[int, ...], interval: int = 0, *, rate: int = 16000, hop: int = 128) -> None:
+    def __init__(
+        self, mics: tuple[int, ...], interval: int = 0, *, rate: int = 16000, hop: int = 512
+    ) -> None:
         self._mics = mics
         self._rate = rate
         self._hop = hop

@@ -74,12 +74,29 @@ def test_channels_count_from_one_unless_there_is_a_zero(read):
     assert read("x,y,channel\n0,0,1\n0.1,0,0").channels == (1, 0)
 
 
-def test_numbers_that_are_plainly_not_metres_need_their_unit(read):
+def test_numbers_that_are_plainly_not_metres_are_millimetres_or_need_their_unit(read):
     table = "32,0\n0,32.5\n-32,0\n"
-    with pytest.raises(UnitError, match="64 m wide"):
-        read(table)
-    assert read(table, unit="mm").points == POINTS
+    assert read(table).points == POINTS
+    assert read(table).name == "array (read as millimetres)"
+    assert read(table, unit="cm").aperture == 0.64
     assert read("x (m),y (m)\n" + table, unit="mm").aperture == 64
+    with pytest.raises(UnitError, match=r"6\.4 m wide"):
+        read("3.2,0\n0,3.25\n-3.2,0\n")
+
+
+HARK = """<hark_xml version="1.3">
+  <positions type="microphone" frame="0" coordinate="cartesian">
+    <position x="0.0000" y="0.0325" z="0.0000" id="1" path="/dummy"/>
+    <position x="0.0320" y="0.0000" z="0.0000" id="0" path="/dummy"/>
+    <position x="-0.0320" y="0.0000" z="0.0000" id="2" path="/dummy"/>
+  </positions>
+</hark_xml>"""
+
+
+def test_hark_files_give_their_microphones_in_order_of_id(read):
+    assert read(HARK, ".xml").points == POINTS
+    mics = "".join(f"<Mic><Position><X>{x}</X><Y>{y}</Y><Z>{z}</Z></Position></Mic>" for x, y, z in POINTS)
+    assert read(f"<hark_config><Mics>{mics}</Mics></hark_config>", ".xml").points == POINTS
 
 
 @pytest.mark.parametrize(
@@ -101,6 +118,9 @@ def test_numbers_that_are_plainly_not_metres_need_their_unit(read):
         (ODAS[:-30], ".cfg", "not an ODAS"),
         ('@include "other.cfg"\n', ".cfg", "include"),
         ("<hark_xml/>", ".xml", "not an Acoular"),
+        (HARK.replace("microphone", "TSP"), ".xml", "sound sources"),
+        (HARK.replace("cartesian", "polar"), ".xml", "polar"),
+        (HARK.replace('id="2"', 'id="1"'), ".xml", "same id"),
         (ACOULAR.replace('y="0" z', "z"), ".xml", "microphone 1"),
     ],
     ids=lambda value: str(value)[:20],
@@ -112,7 +132,7 @@ def test_a_bad_file_names_itself_and_the_cause(read, content, suffix, cause):
 
 @settings(max_examples=400)
 @given(
-    st.sampled_from([(CSV, ".csv"), (CSV[6:], ".csv"), (ODAS, ".cfg"), (ACOULAR, ".xml")]),
+    st.sampled_from([(CSV, ".csv"), (CSV[6:], ".csv"), (ODAS, ".cfg"), (ACOULAR, ".xml"), (HARK, ".xml")]),
     st.floats(0, 1),
     st.integers(0, 12),
     st.text('xyzem019.,;:=-+"#(){}<>\\ \t\n\r', max_size=8) | st.text(max_size=3),

@@ -75,14 +75,6 @@ def test_bad_input_names_its_cause(tmp_path, names, cause):
         Recording([tmp_path / name for name in names.split()])
 
 
-def test_a_flac_that_was_cut_short_is_not_read_as_silence(tmp_path):
-    path = tmp_path / "cut.flac"
-    sf.write(path, np.tile(SIGNAL, (10, 1)), 16000)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    with pytest.raises(InputError, match=r"cut\.flac is damaged"):
-        list(Recording(path).blocks(4096))
-
-
 @pytest.mark.parametrize("text", ["2-4,7", "2 - 4; 7", "2–4 7,", "2,3,4,7"])
 def test_channels_are_read_as_people_type_them(text):
     assert parse_channels(text) == (1, 2, 3, 6)

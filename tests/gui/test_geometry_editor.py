@@ -110,12 +110,12 @@ def test_an_array_that_does_not_fit_the_input_says_so(qtbot, edit):
     assert "does not fit" not in dialog.message.text()
 
 
-def test_a_file_in_millimetres_asks_for_its_unit(qtbot, chooser, edit, tmp_path):
-    (tmp_path / "board.csv").write_text("40;0\n0;40\n-40;0\n0;-40\n")
+def test_a_file_in_centimetres_asks_for_its_unit(qtbot, chooser, edit, tmp_path):
+    (tmp_path / "board.csv").write_text("4;0\n0;4\n-4;0\n0;-4\n")
     dialog = edit("From a file…")
     answer(qtbot, dialog, tmp_path / "board.csv")
-    assert "80 m wide" in dialog.message.text()
+    assert "8 m wide" in dialog.message.text()
     assert not dialog.use.isEnabled()
-    pick(qtbot, dialog.origins.unit, "millimetres")
+    pick(qtbot, dialog.origins.unit, "centimetres")
     press(qtbot, dialog, "Use this array")
     assert chooser.array().points == RING.points

@@ -48,7 +48,7 @@ class Origins(QTabWidget):
         self.unit.addItems(UNITS)
         self._path: Path | None = None
 
-        opener = button("Open…", "Read a CSV, ODAS .cfg or Acoular .xml file.", self.ask_for_file)
+        opener = button("Open…", "Read a CSV, ODAS .cfg, or Acoular or HARK .xml file.", self.ask_for_file)
         self._add("Preset", self.preset)
         self._add("Circle", label("Mics"), self.circle_mics, 8, label("Radius"), self.radius, None)
         self._add("Line", label("Mics"), self.line_mics, 8, label("Spacing"), self.spacing, None)
