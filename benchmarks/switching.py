@@ -1,6 +1,8 @@
 """The switching CSV paper's table, rebuilt: one talker walks an arc among five noises.
 
-python benchmarks/switching.py [SCENES]
+python benchmarks/switching.py [SCENES] [walk|seats]
+
+With `seats`, the talker jumps between the ends of the arc every 5 s.
 
 Cells are iSDR / iSIR in dB, the mean over the scenes: BSS-eval with 512 taps, the talker's and each noise's
 image at mic 1 as references, less the score of mic 1.
@@ -17,7 +19,8 @@ import numpy as np
 from speech import separate
 from tables import print_table
 
-from bssgui.scenes.experiments import arc_walk
+from bssgui.scenes import Scene
+from bssgui.scenes.experiments import arc_walk, two_seats
 from bssgui.scenes.renderer import Renderer
 from bssgui.scoring.bss_eval import BssEval
 
@@ -35,9 +38,9 @@ VARIANTS = {
 }
 
 
-def scores(seed: int) -> np.ndarray:
+def scores(scene: Scene) -> np.ndarray:
     """(variants, mics, 2)."""
-    mixture, images = Renderer(arc_walk(seed)).render()
+    mixture, images = Renderer(scene).render()
     result = np.empty((len(VARIANTS), len(MICS), 2))
     for place in np.ndindex(result.shape[:2]):
         method, options = list(VARIANTS.values())[place[0]]
@@ -49,7 +52,8 @@ def scores(seed: int) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    scenes = np.array([scores(seed) for seed in range(int(sys.argv[1]) if len(sys.argv) > 1 else 10)])
+    make = two_seats if "seats" in sys.argv else arc_walk
+    scenes = np.array([scores(make(seed)) for seed in range(int(sys.argv[1]) if len(sys.argv) > 1 else 10)])
     rows = [
         [name, *(f"{sdr:.2f} / {sir:.2f}" for sdr, sir in row)]
         for name, row in zip(VARIANTS, scenes.mean(0), strict=True)

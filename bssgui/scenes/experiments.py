@@ -182,6 +182,18 @@ def _pause_after(time: float, turns: list[Span], talker: int) -> float:
     raise InputError(f"talker {talker + 1} has no pause after {time:g} s to change seat in")
 
 
+def two_seats(
+    seed: int, mics: int = 6, *, seconds: float = 32, stay: float = 5, rt60: float | None = None
+) -> Scene:
+    """Like `arc_walk`, but the talker jumps between the ends of the arc, and stays `stay` seconds at each."""
+    scene = arc_walk(seed, mics, seconds=seconds, rt60=rt60)
+    (talker,) = scene.talkers
+    seats = talker.path[0][1:], talker.path[-1][1:]
+    visits = range(math.ceil(seconds / stay))
+    path = tuple(((visit + end) * stay, *seats[visit % 2]) for visit in visits for end in (0, 1))
+    return replace(scene, talkers=(replace(talker, path=path),), title=f"Two seats {seed}")
+
+
 def _room(random: Random, width: float, depth: float) -> tuple[tuple[float, float, float], ...]:
     """Its size, and a place for the array that is off its centre."""
     width, depth = (round(side + random.uniform(-0.5, 0.5), 2) for side in (width, depth))

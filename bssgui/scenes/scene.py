@@ -219,9 +219,10 @@ class Scene:
         return sorted(turns, key=lambda turn: turn.start)
 
     def settings(self, base: Settings | None = None) -> Settings:
-        """`base` with this scene's array and method; an extracting method aims at talker 1."""
+        """`base` with this scene's array and method; of several talkers, extraction aims at the first."""
         base = base or Settings()
         method = self.method or base.method
+        aims = Trait.EXTRACTS in METHODS[method].traits and len(self.talkers) > 1
         return replace(
             base,
             method=method,
@@ -229,7 +230,7 @@ class Scene:
             mics=None,
             reference_mic=0,
             sources=None,
-            direction=float(round(self.azimuths(0)[0])) if Trait.EXTRACTS in METHODS[method].traits else None,
+            direction=float(round(self.azimuths(0)[0])) if aims else None,
         )
 
     def with_source(self, index: int, source: Source | None) -> Scene:

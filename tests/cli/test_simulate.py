@@ -67,5 +67,5 @@ def test_it_overwrites_only_when_asked_and_leaves_nothing_stale(simulate, tmp_pa
 
 def test_an_unknown_scene_lists_the_demos(tmp_path, capsys):
     assert main(["simulate", "jupm", "-o", str(tmp_path / "out")]) == 1
-    assert "jump, meeting, walk" in capsys.readouterr().err
+    assert "jump, meeting, seats, walk" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()

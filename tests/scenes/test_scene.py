@@ -24,10 +24,11 @@ def test_the_jump_demo_is_the_posters_experiment():
     assert (JUMP.settings().sources, JUMP.settings().array) == (None, JUMP.array)
 
 
-def test_the_walk_demo_aims_at_its_talker():
+def test_extraction_is_aimed_only_where_there_is_a_choice():
     walk = load_scene("Walk")
     assert (len(walk.noises), [move.kind for move in walk.moves()]) == (5, ["walk"])
-    assert (walk.settings().method, walk.settings().direction) == ("sw-csv", 40)
+    assert (walk.settings().method, walk.settings().direction) == ("sw-csv", None)
+    assert replace(JUMP, method="csv").settings().direction == 20
 
 
 def test_a_source_stands_walks_and_jumps():

@@ -6,7 +6,7 @@ from speech import RATE, difference, gain, render, separate, span
 
 from bssgui import Separator
 from bssgui.dsp.direction import angle_between
-from bssgui.scenes.experiments import arc_walk, meeting
+from bssgui.scenes.experiments import arc_walk, meeting, two_seats
 from bssgui.separation.csv import batch
 
 WALK = arc_walk(0, 4, seconds=16, rt60=0.2)
@@ -31,6 +31,21 @@ def test_switching_beats_one_filter(published):
     assert extracted("sw-csv-batch", **options) > extracted("csv-batch", **options) + 0.3
 
 
+def test_live_switching_gives_each_seat_a_state_and_gains_on_a_return():
+    mixture, images = render(two_seats(0, 4, seconds=16, stay=4))
+    separator, states = Separator("sw-csv", channels=4, rate=RATE, postfilter=False), []
+    for second in np.split(mixture, 16):
+        separator.process(second)
+        states.append(separator.view().active_states[0])
+    assert states[2::4] == [0, 1, 0, 1]
+    assert not separator.view().state_filters[2].any()
+    switching, plain = (
+        gain(mixture, images, separate(mixture, method, postfilter=False)[0], 8, 16, [0])
+        for method in ("sw-csv", "csv")
+    )
+    assert switching > plain + 2
+
+
 @pytest.mark.parametrize("method", ["sw-csv", "sw-csv-batch"])
 def test_the_second_output_is_the_rest_and_the_view_has_the_states(method):
     mixture, _ = render(WALK)
@@ -38,7 +53,7 @@ def test_the_second_output_is_the_rest_and_the_view_has_the_states(method):
     assert difference(mixture[:, 0], outputs.sum(0)) < -80
     view = separator.view()
     assert len(view.state_filters) == 4
-    assert len(set(view.active_states)) > 1
+    assert (len(set(view.active_states)) > 1) == (method == "sw-csv-batch")  # live, all bins switch together
     np.testing.assert_array_equal(view.filters[0, :, 50], view.state_filters[view.active_states[50], :, 50])
 
 

@@ -1,73 +1,98 @@
-"""Which switching state each bin uses, decided causally. This project's design."""
+"""Switching states for the live method, decided causally. This project's design.
+
+A state remembers the talker at one place. The filter in use learns from the active state and from the last
+moments, so it follows a walk by itself. When the talker is back at a place that a state knows, that state
+takes over at once. All bins switch together: one alone would switch on noise.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 
 from bssgui.dsp import linalg, spatial, tiles
-from bssgui.dsp.jit import kernel
-from bssgui.dsp.lanes import complexes, power, reals, spread, where_above
-from bssgui.dsp.linalg import add_outer
-from bssgui.separation.csv.filters import responses
+from bssgui.dsp.linalg import TINY
+from bssgui.separation.csv.filters import first_filters, improve, responses
 from bssgui.separation.setup import Setup
 
-CHOICE_SECONDS = 0.6
-CHOICE_HZ = 125  # to each side of a bin; one bin alone would switch on noise
-TURN_SECONDS = 2.5  # between fresh starts of the state that has been used least
-INHERITED = 0.3  # of the active state's covariance, by a fresh state
+FOLLOWING_SECONDS = 1.6  # the memory of a lone state, which must keep up with the talker
+PLACE_SECONDS = 4.0  # that of each of several
+CHOICE_SECONDS = 0.15  # over which the filters are judged
+BETTER = 1.2  # times the active state's score, for another to take over
+NEW_PLACE = 1.12  # times the best state's score, for the filter in use to found a new one
+SHORTEST_STAY_SECONDS = 1.5  # before a new state can be given up for another
+INHERITED_SECONDS = 0.3  # what the last moments count for in a new state
+SPEECH_SNR = 6  # a bin well above this counts fully in the scores
 
 
 class States:
-    """Each state remembers the talker as they were while it was in use: a part of their path."""
+    """Covariances are (tiles, 1, triangle), and filters (tiles, 1, mics)."""
 
-    def __init__(self, setup: Setup, count: int) -> None:
-        size = tiles.count(setup.bins)
+    def __init__(self, setup: Setup, count: int, reference: int) -> None:
+        size, mics = tiles.count(setup.bins), len(setup.mics)
         self.setup = setup
-        self.active = tiles.real_zeros(size)
-        self.covariances = tiles.complex_zeros(size, count, linalg.triangle(len(setup.mics)))
-        self._scores, self._use = tiles.real_zeros(2, count, size)
-        self._numbers = np.arange(count)[:, None, None]
-        self._reach = setup.band(0, CHOICE_HZ).stop
-        self._frames = 0
+        self.active = 0
+        self.covariances = tiles.complex_zeros(count, size, 1, linalg.triangle(mics))
+        self.filters = np.stack([first_filters(size, 1, mics, reference)] * count)
+        self._forget = setup.settings.forget or setup.decay(PLACE_SECONDS if count > 1 else FOLLOWING_SECONDS)
+        self._scores = np.zeros(count + 1)  # the last is that of the filter in use
+        self._heard = np.zeros(count)  # frames that each has learnt from
+        self._idle = np.full(count, np.inf)  # frames since each was active
 
-    def choose(self, filters: np.ndarray, background: np.ndarray, x: np.ndarray, weights: np.ndarray) -> None:
-        """Switch to the filters that have lately heard the talker best against the background."""
-        setup = self.setup
-        ratios = spatial.powers(spatial.apply(filters, x)) / responses(background, filters)[0] * weights
-        self._scores += (1 - setup.decay(CHOICE_SECONDS)) * (
-            spatial.smooth(ratios, self._reach) - self._scores
-        )
-        self.active = self._scores.argmax(0).astype(np.float32)
-        in_use = self.active == self._numbers
-        self._use += (1 - setup.decay(TURN_SECONDS * len(in_use))) * (in_use - self._use)
-        self._frames += 1
-        if self._frames % setup.frames(TURN_SECONDS) == 0:
-            self._renew(filters)
+    def __len__(self) -> int:
+        return len(self.filters)
 
-    def remember(self, x: np.ndarray, weights: np.ndarray, forget: float) -> None:
-        """Add the frame to each bin's own state. The others neither learn nor forget."""
-        _remember(self.covariances, x, self.active, weights, forget)
+    def choose(
+        self, in_use: np.ndarray, recent: np.ndarray, noise: np.ndarray, x: np.ndarray, weight: float
+    ) -> None:
+        """Switch or found a state, if the frame calls for it. A switch sets `in_use` and `recent`."""
+        scores = self._scores
+        evidence = _evidence(np.concatenate([*self.filters, in_use], axis=1), noise, x)
+        scores += (1 - self.setup.decay(CHOICE_SECONDS)) * (weight * evidence - scores)
+        best = int(np.where(self._heard > 0, scores[:-1], -1).argmax())
+        settled = self._heard[self.active] > self.setup.frames(SHORTEST_STAY_SECONDS)
+        if scores[best] > BETTER * scores[self.active]:
+            self.active = best
+            in_use[:] = self.filters[best]
+            recent[:] = self.covariances[best]
+        elif settled and scores[-1] > NEW_PLACE * scores[best]:
+            self.active = fresh = int(self._idle.argmax())
+            self.filters[fresh] = in_use
+            self.covariances[fresh] = recent
+            self._heard[fresh] = self.setup.frames(INHERITED_SECONDS)
+            scores[fresh] = scores[-1]
 
-    def with_recent(self, recent: np.ndarray) -> np.ndarray:
-        """The states' covariances, with the talker's (tiles, 1, triangle) recent one added to the active."""
-        in_use = (self.active == self._numbers).swapaxes(0, 1)[:, :, None, None]
-        return np.add(self.covariances, in_use * recent, order="C")
+    def remember(self, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Add the frame to the active state, and give its covariance. The others neither learn nor forget."""
+        self._heard[self.active] += 1
+        self._idle += 1
+        self._idle[self.active] = 0
+        forget = min(1 - 1 / self._heard[self.active], self._forget)
+        spatial.accumulate(self.covariances[self.active], x, weights, float(forget))
+        return self.covariances[self.active]
 
-    def _renew(self, filters: np.ndarray) -> None:
-        """Start the least used state afresh from the active one, and switch to it."""
-        tile, lane = np.indices(self.active.shape)
-        idle, active = self._use.argmin(0), self.active.astype(int)
-        self.covariances[tile, idle, ..., lane] = INHERITED * self.covariances[tile, active, ..., lane]
-        filters[tile, idle, ..., lane] = filters[tile, active, ..., lane]
-        self._scores[idle, tile, lane] = 1.01 * self._scores[active, tile, lane]
-        self._use[idle, tile, lane] = 1 / len(self._use)
-        self.active = idle.astype(np.float32)
+    def refine(self, background: np.ndarray) -> None:
+        """One step for each state's own filter."""
+        for state in np.flatnonzero(self._heard):
+            improve(background, self.covariances[state], self.filters[state], 1)
+
+    def scaled(self, in_use: np.ndarray, reference: int) -> np.ndarray:
+        """(tiles, states, mics) to show: `in_use` for the active state, and zeros for one not yet founded."""
+        shown = np.zeros_like(self.filters)
+        for state in np.flatnonzero(self._heard):
+            shown[state] = to_reference(self.filters[state], self.covariances[state], reference)
+        shown[self.active] = in_use
+        return np.concatenate(shown, axis=1)
 
 
-@kernel
-def _remember(Q: np.ndarray, x: np.ndarray, states: np.ndarray, weights: np.ndarray, forget: float) -> None:
-    Q, x, states, weights = complexes(Q), complexes(x), reals(states), reals(weights)
-    for t in range(len(x)):
-        for j in range(Q.shape[1]):
-            rate = where_above(power(states[t] - j), 0.5, spread(0.0), spread(1 - forget))
-            add_outer(Q[t, j], 1.0 - rate, weights[0, t] * rate, x[t])
+def to_reference(filters: np.ndarray, covariance: np.ndarray, reference: int) -> np.ndarray:
+    """`filters`, scaled so that they give the talker as the reference mic hears them."""
+    mixing = responses(covariance[:, 0], filters)[1]
+    return spatial.rescaled(filters, mixing[:, :, reference].copy())
+
+
+def _evidence(filters: np.ndarray, noise: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """(filters,): over the bins that hold speech, the sum of each one's SNR as a share of the best."""
+    ratios = np.minimum(spatial.powers(spatial.apply(filters, x)) / responses(noise[:, 0], filters)[0], 1e6)
+    best = ratios.max(0)
+    speech = np.square(np.square(best / (best + SPEECH_SNR)))
+    return (ratios * (speech / (best + TINY))).sum((1, 2))
