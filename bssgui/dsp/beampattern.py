@@ -50,6 +50,17 @@ def band_patterns(
     return pattern.azimuths, pattern.polar(part, low, high)
 
 
+def gain_toward(decibels: np.ndarray, azimuth: float) -> float:
+    """One direction's value in a pattern whose azimuths are evenly spaced from 0°."""
+    return float(
+        np.interp(
+            azimuth % 360 * len(decibels) / 360,
+            np.arange(len(decibels) + 1),
+            np.append(decibels, decibels[0]),
+        )
+    )
+
+
 def direct_sound(
     filters: np.ndarray, positions: ArrayLike, frequencies: np.ndarray, bins: np.ndarray
 ) -> np.ndarray:

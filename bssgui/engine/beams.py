@@ -27,6 +27,10 @@ class Beams:
     azimuths: tuple[float | None, ...]  # per output; all None without a geometry
     arrivals: np.ndarray | None = None  # as `dsp.arrivals` gives them; None without a geometry
 
+    def fits(self, setup: Setup) -> bool:
+        """Just after a change of settings, it may still be of those before."""
+        return self.view.filters.shape == (setup.outputs, len(setup.mics), len(_shown_bins(setup)))
+
     @property
     def nbytes(self) -> int:
         parts = (*vars(self.view).values(), *vars(self.direct).values())
@@ -37,8 +41,7 @@ def thin(
     view: View, setup: Setup, azimuths: tuple[float | None, ...] | None, time: float, heard: np.ndarray
 ) -> Beams:
     """`view` at no more frequencies than can be drawn. `heard` is the (samples, mics) just before `time`."""
-    shown = round(min(setup.rate / 2, TOP_HZ) / setup.rate * setup.fft)
-    bins = np.arange(0, shown, max(1, round(shown / BINS)))
+    bins = _shown_bins(setup)
     states = None if view.active_states is None else view.active_states[bins]
 
     def thinned(reduce: Callable[[np.ndarray], np.ndarray]) -> View:
@@ -57,3 +60,8 @@ def thin(
     positions = setup.settings.array.positions
     direct = thinned(lambda filters: direct_sound(filters, positions, setup.frequencies, bins))
     return replace(beams, direct=direct, arrivals=arrivals(heard, positions, setup.rate))
+
+
+def _shown_bins(setup: Setup) -> np.ndarray:
+    shown = round(min(setup.rate / 2, TOP_HZ) / setup.rate * setup.fft)
+    return np.arange(0, shown, max(1, round(shown / BINS)))

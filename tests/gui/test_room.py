@@ -13,7 +13,7 @@ from bssgui.errors import InputError
 from bssgui.gui import theme
 from bssgui.gui.room import RoomPanel
 from bssgui.scenes import load_scene
-from bssgui.separation.method import View
+from bssgui.separation.method import Talker, View
 from bssgui.separation.setup import Setup
 
 LEFT = Qt.MouseButton.LeftButton
@@ -137,7 +137,10 @@ def test_a_voice_of_ones_own(qtbot, panel, tmp_path):
 def test_a_talker_takes_the_colour_and_direction_of_its_output(panel):
     frequencies = np.linspace(0, 8000, 65)
     waves = plane_waves(JUMP.array.positions, frequencies, [95, 23, 235, 308])
-    beams = Beams(View(waves.conj(), waves, ("adapting",) * 4, "IP"), frequencies, (95, 23, None, 308))
+    view = View(
+        waves.conj(), waves, ("adapting",) * 4, "IP", talkers=tuple(Talker(k, True) for k in range(4))
+    )
+    beams = Beams(10, view, view, frequencies, (95, 23, None, 308))
     timeline = Timeline(
         np.zeros(1), np.zeros((1, 5)), np.zeros((1, 4)), np.full((1, 4), np.nan), (1, 0, 2, None)
     )

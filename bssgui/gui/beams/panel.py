@@ -1,25 +1,28 @@
-"""The polar plot and the angle-by-frequency map, or the question that has to be answered first."""
+"""The Beampattern tab: its controls, and what it makes of each snapshot."""
 
 from __future__ import annotations
 
 import numpy as np
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtGui import QResizeEvent, QShowEvent
-from PyQt6.QtWidgets import QStackedWidget, QWidget
+from PyQt6.QtWidgets import QCheckBox, QStackedWidget, QWidget
 
-from bssgui.dsp.beampattern import Beampattern
+from bssgui.dsp.direction import fold
 from bssgui.engine import commands
-from bssgui.engine.snapshot import Beams, Snapshot
-from bssgui.gui import icons, theme
-from bssgui.gui.beams.frequency_map import FrequencyMap
-from bssgui.gui.lanes.spectrograms import state_colour, state_name
+from bssgui.engine.beams import Beams
+from bssgui.engine.snapshot import Snapshot
+from bssgui.gui.beams.details import Details
+from bssgui.gui.beams.dials import Dials, Layout
+from bssgui.gui.beams.history import Band, History, Patterns
+from bssgui.gui.beams.picture import Beam, Ghost, Picture
+from bssgui.gui.beams.question import ArrayQuestion
 from bssgui.gui.player import Player
-from bssgui.gui.plots.polar import Curve, PolarPlot
-from bssgui.gui.widgets import button, choice, column, fill, label, row
+from bssgui.gui.widgets import button, choice, column, describe, fill, label, row
 from bssgui.separation.methods import Trait
+from bssgui.separation.setup import Setup
 
 BANDS = {
-    (300, 4000): "Speech, 0.3–4 kHz",
+    (300, 4000): "0.3–4 kHz",
     (177, 354): "250 Hz octave",
     (354, 707): "500 Hz octave",
     (707, 1414): "1 kHz octave",
@@ -27,7 +30,10 @@ BANDS = {
     (2828, 5657): "4 kHz octave",
     **{(centre, centre): f"{centre / 1000:g} kHz only" for centre in (500, 1000, 2000, 3000, 4000)},
 }
-LOWEST_WITH_MAP = 380  # px
+LAYOUTS: dict[Layout, str] = {"apart": "Side by side", "one": "One output", "together": "Overlaid"}
+AIMING = "Click a direction to aim."
+SWITCHING = "Live, switching helps when the talker returns to a place, but not on a steady walk."
+LOWEST_WITH_DETAILS = 440  # px
 
 
 class BeamPanel(QStackedWidget):
@@ -36,65 +42,70 @@ class BeamPanel(QStackedWidget):
     def __init__(self, player: Player) -> None:
         super().__init__()
         self._player = player
-        self._band = (1414, 2828)
-        self._beams: Beams | None = None
-        self._pattern: Beampattern | None = None
-        self.polar, self.map = PolarPlot(), FrequencyMap()
-        self.band = choice("Band", "The frequencies that the polar plot averages over", self._choose_band)
-        fill(self.band, BANDS, self._band)
-        self.hint = label(role="caption")
+        self._history = History()
+        self._setup: Setup | None = None  # that the history is of
+        self._patterns: Patterns | None = None
+        self._shown: Beams | None = None
+        self._layout: Layout = "apart"
+        self._band: Band = (1414, 2828)
+
+        self.question = ArrayQuestion()
+        self.dials = Dials()
+        self.details = Details(self._history)
+        self.arrangement = choice("Layout", "How the outputs' patterns are arranged", self._choose_layout)
+        self.band = choice("Band", "The frequencies that a pattern is averaged over", self._choose_band)
+        self.whole = describe(
+            QCheckBox("Whole filter"),
+            "Whole filter",
+            "Also show the part of each filter that cancels echoes. It blurs the lobes and the nulls.",
+        )
+        self.whole.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.release = button(
             "Stop aiming", "Let the method choose whom to extract", lambda: self._aim(None), "link"
         )
-        self.polar.aimed.connect(self._aim)
-        self._plots = QWidget()
-        bar = row(self.band, None, self.hint, self.release, margins=(10, 8, 10, 0))
-        layout = column(bar, self.polar, self.map, spacing=2, margins=(1, 0, 1, 6))
-        layout.setStretch(1, 5)
-        layout.setStretch(2, 3)
-        self._plots.setLayout(layout)
-        self.reason = label(role="muted", wrap=True)
-        self.question = self._build_question()
+        self.hint = label(role="caption", wrap=True)
+        fill(self.arrangement, LAYOUTS, self._layout)
+        fill(self.band, BANDS, self._band)
+        self._plots = self._lay_out()
         self.addWidget(self.question)
         self.addWidget(self._plots)
-        self._clear()
-        player.opened.connect(self._clear)
+
+        self.question.array_wanted.connect(self.array_wanted)
+        self.dials.aimed.connect(self._aim)
+        self.dials.picked.connect(player.listen)
+        self.whole.toggled.connect(self._refresh)
+        self.details.currentChanged.connect(self._refresh)
+        player.opened.connect(self._history.clear)
         player.changed.connect(self._refresh)
         player.ticked.connect(self._tick)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        self.map.setVisible(self.height() >= LOWEST_WITH_MAP)
+        self.details.setVisible(self.height() >= LOWEST_WITH_DETAILS)
+        self._refresh()
 
     def showEvent(self, event: QShowEvent | None) -> None:
         self._refresh()
 
-    def _build_question(self) -> QWidget:
-        picture, heading = label(), label("Where are the microphones?", "heading")
-        picture.setPixmap(icons.picture("array", theme.DARK.faint, 56))
-        for each in (picture, heading, self.reason):
-            each.setAlignment(Qt.AlignmentFlag.AlignHCenter)
-        shapes = {
-            "preset": "A well-known array, such as a ReSpeaker",
-            "circle": "Microphones evenly spaced on a circle",
-            "line": "Microphones evenly spaced on a line",
-            "file": "Positions from a CSV, ODAS or Acoular file",
-        }
-        buttons = [
-            button(f"{shape.title()}…", tip, lambda shape=shape: self.array_wanted.emit(shape))  # type: ignore[misc]
-            for shape, tip in shapes.items()
-        ]
+    def _lay_out(self) -> QWidget:
+        for box in (self.arrangement, self.band):
+            box.setMinimumWidth(70)
+            box.setStyleSheet("QComboBox { padding-right: 0; }")
+        bar = row(
+            self.arrangement, self.band, None, self.release, self.whole, spacing=4, margins=(6, 6, 4, 2)
+        )
+        self.hint.setContentsMargins(10, 0, 10, 0)
+        layout = column(bar, self.hint, self.dials, self.details, spacing=2, margins=(1, 0, 1, 4))
+        layout.setStretchFactor(self.dials, 2)
+        layout.setStretchFactor(self.details, 1)
         page = QWidget()
-        items = (picture, 4, heading, self.reason, 10, row(*buttons[:2]), row(*buttons[2:]))
-        page.setLayout(column(None, *items, None, margins=(32, 8, 32, 24)))
+        page.setLayout(layout)
         return page
 
-    def _clear(self) -> None:
-        self.polar.show_curves(())
-        self.map.clear()
-        self.hint.clear()
-        self.release.hide()
+    def _choose_layout(self, layout: Layout) -> None:
+        self._layout = layout
+        self._refresh()
 
-    def _choose_band(self, band: tuple[int, int]) -> None:
+    def _choose_band(self, band: Band) -> None:
         self._band = band
         self._refresh()
 
@@ -105,50 +116,70 @@ class BeamPanel(QStackedWidget):
         player, setup = self._player, self._player.setup
         array = setup and setup.settings.array
         aimable = bool(setup and setup.settings.applies("direction"))
+        if setup != self._setup:
+            self._setup = setup
+            self._history.clear()
         self.setCurrentWidget(self._plots if array else self.question)
-        needs = (
-            "Beampatterns, directions and aiming at a talker" if aimable else "Beampatterns and directions"
-        )
-        self.reason.setText(f"{needs} need the array's geometry. Separation works without it.")
-        self._beams = self._pattern = None
-        if array and player.stream:
-            self.polar.set_mics(array.positions)
-            self.polar.set_aimable(aimable)
-            self.map.describe_axes(player.name(player.selected), player.stream.top_frequency, self._band)
-            self._tick(player.snapshot)
+        self.question.explain(aimable)
+        self._shown = self._patterns = None
+        self.dials.show_picture(Picture())
+        if not (array and player.stream):
+            return
+        extracts = player.has(Trait.EXTRACTS)
+        self.arrangement.setVisible(not extracts)
+        self.release.hide()
+        hints = {AIMING: aimable, SWITCHING: player.has(Trait.SWITCHING) and player.has(Trait.ONLINE)}
+        self.hint.setText(" ".join(text for text, applies in hints.items() if applies))
+        self.hint.setVisible(bool(self.hint.text()))
+        caption = f"{'Whole filter' if self.whole.isChecked() else 'Direct sound'}, {BANDS[self._band]}."
+        self.dials.prepare("one" if extracts else self._layout, array.positions, caption, aimable)
+        self.details.frequency.set_frequencies(player.stream.top_frequency, self._band)
+        self._tick(player.snapshot)
 
     def _tick(self, snapshot: Snapshot) -> None:
-        beams, setup = snapshot.beams, self._player.setup
-        if beams is self._beams or not (beams and setup and setup.settings.array and self.isVisible()):
+        beams, setup = snapshot.beams, self._setup
+        past = snapshot.columns.beams if snapshot.columns else ()
+        if not (setup and setup.settings.array) or (beams is self._shown and not past):
             return
-        self._beams, view = beams, beams.view
-        if view.filters.shape[:2] != (setup.outputs, len(setup.settings.array)):
+        self._history.add([then for then in past if then.fits(setup)], snapshot.position)
+        if not (beams and beams.fits(setup)):
             return
-        if self._pattern is None or not np.array_equal(self._pattern.frequencies, beams.frequencies):
-            self._pattern = Beampattern(setup.settings.array.positions, beams.frequencies)
-        directions = {output: azimuth for output, azimuth in enumerate(beams.azimuths) if azimuth is not None}
-        self.polar.show_curves(self._curves(self._pattern, beams), directions, view.sector)
-        self.release.setVisible(view.sector is not None and self._player.has(Trait.ONLINE))
-        self.hint.setText("Click to aim" * (setup.settings.applies("direction") and self.release.isHidden()))
-        if self.map.isVisible() and snapshot.stream:
-            gains = self._pattern.map(
-                view.filters[self._player.selected], 0, snapshot.stream.top_frequency, 128
-            )
-            self.map.show_gains(gains[1], directions)
+        self._history.add([beams], snapshot.position)
+        self._shown = beams
+        if not self.isVisible():
+            return
+        positions = setup.settings.array.positions
+        if self._patterns is None:
+            self._patterns = Patterns(positions, beams.frequencies, self._band, self.whole.isChecked())
+        picture = self._picture(beams, self._patterns, positions)
+        self.dials.show_picture(picture)
+        self.release.setVisible(picture.sector is not None and self._player.has(Trait.ONLINE))
+        if self.details.isVisible():
+            self.details.show_moment(snapshot, picture, self._patterns)
 
-    def _curves(self, pattern: Beampattern, beams: Beams) -> list[Curve]:
-        view, selected = beams.view, self._player.selected
-        if (
-            view.state_filters is None
-            or view.active_states is None
-            or not self._player.has(Trait.SWITCHING)
-            or selected
-        ):
-            gains = pattern.polar(view.filters, *self._band)
-            return [Curve(gain, output, output == selected) for output, gain in enumerate(gains)]
-        low, high = np.searchsorted(beams.frequencies, self._band)
-        active = np.bincount(view.active_states[low : high + 1], minlength=1).argmax()
-        return [
-            Curve(gain, state_colour(state), state == active, f"State {state_name(state)}")
-            for state, gain in enumerate(pattern.polar(view.state_filters, *self._band))
-        ]
+    def _picture(self, beams: Beams, patterns: Patterns, positions: np.ndarray) -> Picture:
+        player, scene = self._player, self._player.scene
+        gains = patterns.of_outputs(beams)
+        outputs = {
+            k: Beam(k, player.name(k), gains[k], beams.azimuths[k], speaking)
+            for k, speaking in ((talker.output, talker.speaking) for talker in beams.view.talkers)
+        }
+        noises = [scene.azimuth(*noise.place(beams.time)) for noise in scene.noises] if scene else []
+        return Picture(
+            outputs,
+            player.selected,
+            noises=tuple(fold(noises, positions).tolist()),
+            ghost=self._ghost(beams.time, patterns),
+            states=patterns.of_states(beams) if player.selected == 0 else (),
+            arrivals=self._history.arrivals(beams.time),
+            sector=beams.view.sector,
+        )
+
+    def _ghost(self, now: float, patterns: Patterns) -> Ghost | None:
+        found = self._history.before_mark(self._player.snapshot.marks, now)
+        if not found:
+            return None
+        mark, then = found
+        gains = patterns.of_outputs(then)
+        before = {talker.output: gains[talker.output] for talker in then.view.talkers}
+        return Ghost(mark.time, mark.source, then.azimuths[mark.source], before)

@@ -17,6 +17,10 @@ from bssgui.ticks import degrees as degrees
 LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
 
 
+def decibels(level: float) -> str:
+    return f"{number(round(level))} dB"
+
+
 def write(
     painter: QPainter, x: float, y: float, text: str, align: Qt.AlignmentFlag = CENTRE, colour: str = ""
 ) -> None:

@@ -1,24 +1,24 @@
-"""Beampatterns from above: a curve per filter, the microphones, and a badge at each direction."""
+"""Beampatterns from above. Azimuth runs counter-clockwise from +x, which points right."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph as pg
-from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
+from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QPainter, QPainterPath
 
+from bssgui.dsp.beampattern import SHOWN_DB, gain_toward
 from bssgui.gui import theme
 from bssgui.gui.plots import axes
-from bssgui.gui.plots.plot import Plot
-from bssgui.ticks import ticks
+from bssgui.gui.plots.readout import ReadablePlot
 
-RANGE_DB = (-25, 5)
-HUB = 0.24  # the share of the radius that shows the microphones
-AIM_STEP = 5  # degrees per key press
+HUB = 0.2  # the share of the radius that shows the microphones
+CIRCLES_DB = (0, -10, -20)
+LABELLED_RADIUS = 40  # px; a smaller dial has no room for numbers
 
 
 @dataclass(frozen=True)
@@ -28,128 +28,143 @@ class Curve:
     strong: bool = False
     label: str = ""  # for the legend
     style: Qt.PenStyle = Qt.PenStyle.SolidLine
+    opacity: float = 1.0
 
 
-class PolarPlot(Plot):
-    """Azimuth runs counter-clockwise from +x, which points right."""
+@dataclass(frozen=True)
+class Dial:
+    """Polar axes, somewhere on a plot."""
 
-    aimed = pyqtSignal(float)
+    centre: QPointF
+    radius: float
+
+    @property
+    def hub(self) -> float:
+        return HUB * self.radius
+
+    def point(self, azimuth: float, radius: float) -> QPointF:
+        return self.centre + QLineF.fromPolar(radius, azimuth).p2()
+
+    def azimuth_at(self, point: QPointF) -> int:
+        return round(QLineF(self.centre, point).angle()) % 360
+
+    def holds(self, point: QPointF, margin: float = 0) -> bool:
+        return QLineF(self.centre, point).length() <= self.radius + margin
+
+    def radii(self, decibels: np.ndarray | float) -> np.ndarray:
+        return np.interp(np.nan_to_num(decibels, nan=SHOWN_DB[0]), SHOWN_DB, (self.hub, self.radius))
+
+    def outline(self, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """x and y of the closed curve with these radii at evenly spaced azimuths."""
+        offsets = np.append(radii, radii[0]) * np.exp(-1j * np.linspace(0, 2 * np.pi, len(radii) + 1))
+        return self.centre.x() + offsets.real, self.centre.y() + offsets.imag
+
+    def band(self, inner: float, radii: np.ndarray) -> QPainterPath:
+        """The area between a circle and an outline."""
+        path = pg.arrayToQPath(*self.outline(radii))
+        path.addEllipse(self.centre, inner, inner)
+        return path
+
+    def draw_grid(self, painter: QPainter, step: int = 30) -> None:
+        """Circles of gain, and spokes `step` degrees apart."""
+        look = theme.current()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(QColor(look.grid))
+        for azimuth in range(0, 360, step):
+            painter.drawLine(self.point(azimuth, self.hub), self.point(azimuth, self.radius))
+        for level in (*SHOWN_DB, *CIRCLES_DB):
+            radius = float(self.radii(level))
+            painter.setPen(QColor(look.faint if level == 0 else look.grid))
+            painter.drawEllipse(self.centre, radius, radius)
+
+    def write_azimuth(self, painter: QPainter, azimuth: int, gap: float = 0) -> None:
+        at = self.point(azimuth, self.radius + gap + 12 + 7 * abs(math.cos(math.radians(azimuth))))
+        axes.write(painter, at.x(), at.y(), axes.degrees(azimuth))
+
+    def write_levels(self, painter: QPainter, azimuth: float = 75) -> None:
+        if self.radius < LABELLED_RADIUS:
+            return
+        painter.save()
+        painter.setFont(theme.font(10 if self.radius > 2 * LABELLED_RADIUS else 9))
+        for level in CIRCLES_DB:
+            at = self.point(azimuth, float(self.radii(level)))
+            axes.write(painter, at.x(), at.y(), axes.number(level) + (" dB" if level == 0 else ""))
+        painter.restore()
+
+    def draw_mics(self, painter: QPainter, positions: np.ndarray) -> None:
+        """(mics, 3) in metres, drawn to fit the hub, and numbered if there is room."""
+        flat = positions[:, :2] - positions[:, :2].mean(axis=0)
+        flat = flat / max(np.hypot(*flat.T).max(), 1e-9) * 0.68 * self.hub
+        gaps = np.linalg.norm(flat[:, None] - flat, axis=-1)
+        size = min(gaps[gaps > 1e-6].min(initial=self.hub) / 2, 0.3 * self.hub, 6.5)
+        numbered = size >= 5
+        for index, (x, y) in enumerate(flat):
+            text, radius = (str(index + 1), size) if numbered else ("", 1.5)
+            axes.draw_badge(
+                painter, self.centre + QPointF(x, -y), text, QColor(theme.current().muted), radius
+            )
+
+    def draw_curves(self, painter: QPainter, curves: Sequence[Curve]) -> None:
+        look = theme.current()
+        for curve in sorted(curves, key=lambda curve: curve.strong):
+            radii, colour = self.radii(curve.decibels), look.source(curve.colour, curve.opacity)
+            if curve.strong:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # the line hides the edge
+                painter.fillPath(self.band(self.hub, radii), look.source(curve.colour, 0.2 * curve.opacity))
+            axes.draw_curve(painter, *self.outline(radii), colour, curve.strong, curve.style)
+
+    def read_out(self, point: QPointF, curves: Sequence[Curve]) -> str:
+        """The direction of `point`, and the gain that way of the strong curve, or else of the first."""
+        if not self.holds(point, margin=12):
+            return ""
+        azimuth = self.azimuth_at(point)
+        if not curves:
+            return axes.degrees(azimuth)
+        curve = max(curves, key=lambda curve: curve.strong)
+        return f"{axes.degrees(azimuth)} · {axes.decibels(gain_toward(curve.decibels, azimuth))}"
+
+
+def draw_key(painter: QPainter, curves: Sequence[Curve], top: float = 10) -> None:
+    """The names of those curves that have one, down the left edge."""
+    painter.save()
+    for line, curve in enumerate(curve for curve in curves if curve.label):
+        painter.setFont(theme.font(11, curve.strong))
+        colour = theme.current().source(curve.colour).name()
+        axes.write(painter, 10, top + 14 * line, curve.label, axes.LEFT, colour)
+    painter.restore()
+
+
+class PolarPlot(ReadablePlot):
+    """Any curves on one dial. Set `curves`, then call `update`."""
 
     def __init__(self) -> None:
         super().__init__(
             "Beampattern",
-            "How loudly each output hears each direction. A good filter has dips toward the other talkers.",
+            "How loudly each filter hears each direction. A good one has dips toward the other talkers.",
         )
-        self.setMinimumSize(200, 200)
         self.curves: Sequence[Curve] = ()
-        self.directions: Mapping[int, float] = {}
-        self.sector: tuple[float, float] | None = None
-        self._mics = np.zeros((0, 2))
-        self._aimable = False
-
-    def set_mics(self, positions: np.ndarray) -> None:
-        """(mics, 3) in metres; drawn to fit the hub."""
-        flat = positions[:, :2] - positions[:, :2].mean(axis=0)
-        self._mics = flat / max(np.hypot(*flat.T).max(), 1e-9)
-        self.redraw()
-
-    def set_aimable(self, aimable: bool) -> None:
-        self._aimable = aimable
-        self.setCursor(Qt.CursorShape.CrossCursor if aimable else Qt.CursorShape.ArrowCursor)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus if aimable else Qt.FocusPolicy.NoFocus)
-
-    def show_curves(
-        self,
-        curves: Sequence[Curve],
-        directions: Mapping[int, float] | None = None,
-        sector: tuple[float, float] | None = None,
-    ) -> None:
-        """`directions` maps outputs to degrees; `sector` is a centre and a half-width."""
-        self.curves, self.directions, self.sector = curves, directions or {}, sector
-        self.update()
-
-    def point(self, azimuth: float, radius: float) -> QPointF:
-        angle = math.radians(azimuth)
-        return QRectF(self.rect()).center() + QPointF(math.cos(angle), -math.sin(angle)) * radius
+        self._positions: np.ndarray | None = None
 
     @property
-    def radius(self) -> float:
-        return min(self.width() / 2 - 36, self.height() / 2 - 24)
+    def dial(self) -> Dial:
+        return Dial(QRectF(self.rect()).center(), min(self.width() / 2 - 36, self.height() / 2 - 24))
+
+    def set_mics(self, positions: np.ndarray) -> None:
+        self._positions = positions
+        self.redraw()
 
     def draw_backdrop(self, painter: QPainter) -> None:
-        look, centre, hub = theme.current(), self.point(0, 0), self.radius * HUB
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.dial.draw_grid(painter)
+        self.dial.write_levels(painter)
         for azimuth in range(0, 360, 30):
-            painter.setPen(QColor(look.grid))
-            painter.drawLine(self.point(azimuth, hub), self.point(azimuth, self.radius))
-            at = self.point(azimuth, self.radius + 14 + 7 * abs(math.cos(math.radians(azimuth))))
-            axes.write(painter, at.x(), at.y(), axes.degrees(azimuth))
-        painter.setFont(theme.font(10))
-        for level in (*RANGE_DB, *ticks(RANGE_DB, 4)):
-            radius = float(self._radii(np.array(level)))
-            painter.setPen(QColor(look.faint if level == 0 else look.grid))
-            painter.drawEllipse(centre, radius, radius)
-            if RANGE_DB[0] < level < RANGE_DB[1]:
-                at = self.point(78, radius + 7)
-                axes.write(painter, at.x(), at.y(), axes.number(level) + (" dB" if level == 0 else ""))
-        gaps = np.linalg.norm(self._mics[:, None] - self._mics, axis=-1)
-        closest = gaps[gaps > 1e-6].min(initial=2)
-        spread = max(hub - 8, min(12 / closest, 0.4 * self.radius))  # past the hub, if the numbers need it
-        size = float(np.clip(spread * closest / 2, 3.5, 6.5))
-        for index, (x, y) in enumerate(self._mics * spread):
-            axes.draw_badge(painter, centre + QPointF(x, -y), str(index + 1), QColor(look.muted), size)
+            self.dial.write_azimuth(painter, azimuth)
+        if self._positions is not None:
+            self.dial.draw_mics(painter, self._positions)
 
     def draw(self, painter: QPainter) -> None:
-        look, centre = theme.current(), self.point(0, 0)
-        if self.sector:
-            self._draw_sector(painter, *self.sector)
-        for curve in sorted(self.curves, key=lambda curve: curve.strong):
-            angles = np.linspace(0, 2 * np.pi, len(curve.decibels) + 1)
-            radii = self._radii(np.append(curve.decibels, curve.decibels[0]))
-            x, y = centre.x() + radii * np.cos(angles), centre.y() - radii * np.sin(angles)
-            if curve.strong:
-                inside = pg.arrayToQPath(x, y)
-                inside.addEllipse(centre, self.radius * HUB, self.radius * HUB)
-                painter.fillPath(inside, look.source(curve.colour, 0.14))
-            axes.draw_curve(painter, x, y, look.source(curve.colour), curve.strong, curve.style)
-        self._draw_directions(painter)
-        for line, curve in enumerate(curve for curve in self.curves if curve.label):
-            painter.setFont(theme.font(11, curve.strong))
-            axes.write(painter, 10, 10 + 14 * line, curve.label, axes.LEFT, look.source(curve.colour).name())
+        self.dial.draw_curves(painter, self.curves)
+        draw_key(painter, self.curves)
 
-    def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if event and self._aimable and event.button() == Qt.MouseButton.LeftButton:
-            offset = event.position() - self.point(0, 0)
-            self.aimed.emit(round(math.degrees(math.atan2(-offset.y(), offset.x()))) % 360)
-
-    def keyPressEvent(self, event: QKeyEvent | None) -> None:
-        steps: dict[int, int] = {Qt.Key.Key_Up: AIM_STEP, Qt.Key.Key_Down: -AIM_STEP}
-        if event and self._aimable and event.key() in steps:
-            self.aimed.emit(round((self.sector[0] if self.sector else 0) + steps[event.key()]) % 360)
-        else:
-            super().keyPressEvent(event)
-
-    def _radii(self, decibels: np.ndarray) -> np.ndarray:
-        return np.interp(np.nan_to_num(decibels, nan=RANGE_DB[0]), RANGE_DB, (self.radius * HUB, self.radius))
-
-    def _draw_directions(self, painter: QPainter) -> None:
-        look, places = theme.current(), list[QPointF]()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for output, azimuth in self.directions.items():
-            painter.setPen(QPen(look.source(output, 0.7), 1, Qt.PenStyle.DashLine))
-            painter.drawLine(self.point(azimuth, self.radius * HUB), self.point(azimuth, self.radius))
-            inward = [self.point(azimuth, self.radius - 2 - 17 * step) for step in range(4)]
-            free = (at for at in inward if all(QLineF(at, other).length() > 14 for other in places))
-            places.append(next(free, inward[0]))
-        for output, place in zip(self.directions, places, strict=True):
-            axes.draw_badge(painter, place, str(output + 1), look.source(output))
-
-    def _draw_sector(self, painter: QPainter, azimuth: float, half_width: float) -> None:
-        angles = np.radians(np.linspace(azimuth - half_width, azimuth + half_width, 16))
-        edge = np.exp(-1j * angles) * self.radius
-        outline = np.concatenate([edge, edge[::-1] * HUB])
-        centre = self.point(0, 0)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        wedge = pg.arrayToQPath(centre.x() + outline.real, centre.y() + outline.imag)
-        painter.fillPath(wedge, theme.tint(theme.current().text, 0.1))
-        axes.draw_curve(painter, centre.x() + edge.real, centre.y() + edge.imag, theme.current().source(0))
+    def read_out(self, point: QPointF) -> str:
+        return self.dial.read_out(point, self.curves)

@@ -72,4 +72,4 @@ class Reader:
             and np.array_equal(maker.frequencies, beams.frequencies)
         ):
             maker = self._maker = Beampattern(positions, beams.frequencies)
-        return list(maker.polar(beams.view.filters, *BAND))
+        return list(maker.polar(beams.direct.filters, *BAND))
