@@ -34,6 +34,7 @@ def deaf_environment(folder):
     return {
         "ALSA_CONFIG_PATH": str(folder / "alsa.conf"),
         "PULSE_SERVER": f"unix:{folder / 'socket'}",
+        "PIPEWIRE_RUNTIME_DIR": str(folder),
         "JACK_DEFAULT_SERVER": folder.name,
         "JACK_NO_START_SERVER": "1",
     }
@@ -42,8 +43,9 @@ def deaf_environment(folder):
 class Rig:
     """Has the input `array` and the output `speaker`, which is also the default."""
 
-    def __init__(self, channels=4, rate=16000, speaker_rate=44100):
+    def __init__(self, channels=4, rate=16000, speaker_rate=44100, positions=None):
         self.channels, self.rate, self.speaker_rate = channels, rate, speaker_rate
+        self.positions = positions or POSITIONS[:channels]
         self.folder = Path(tempfile.mkdtemp(prefix="rig"))  # short, since a socket's path is limited
         self.environment = deaf_environment(self.folder) | {"PULSE_COOKIE": str(self.folder / "cookie")}
         (self.folder / "alsa.conf").write_text(
@@ -56,23 +58,12 @@ class Rig:
 
     def start(self):
         folder = self.folder
-        home = dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"), str(self.folder))
-        no_bus = dict.fromkeys(
-            ("DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS"), f"unix:path={self.folder}/bus"
-        )
-        (self.folder / "socket").unlink(missing_ok=True)
+        (folder / "socket").unlink(missing_ok=True)
         options = "-n --daemonize=no --exit-idle-time=-1 --use-pid-file=no --realtime=no --high-priority=no"
-        self.server = subprocess.Popen(
-            [
-                *("pulseaudio", *options.split(), "--disable-shm=yes"),
-                *("-L", f"module-null-sink {self._sink('speaker', 2, self.speaker_rate)}"),
-                *(
-                    "-L",
-                    f"module-native-protocol-unix socket={folder}/socket auth-cookie={folder}/cookie",
-                ),
-            ],
-            env=os.environ | self.environment | home | no_bus,
-            stderr=subprocess.DEVNULL,
+        self.server = self._serve(
+            *("pulseaudio", *options.split(), "--disable-shm=yes"),
+            *("-L", f"module-null-sink {self._sink('speaker', POSITIONS[:2], self.speaker_rate)}"),
+            *("-L", f"module-native-protocol-unix socket={folder}/socket auth-cookie={folder}/cookie"),
         )
         while self._control("info").returncode:
             assert self.server.poll() is None, "PulseAudio did not start"
@@ -80,7 +71,7 @@ class Rig:
         self.plug()
 
     def plug(self):
-        sink = self._sink("array", self.channels, self.rate)
+        sink = self._sink("array", self.positions, self.rate)
         self._module = self._control("load-module", "module-null-sink", *sink.split()).stdout.strip()
 
     def wire_back(self):
@@ -110,7 +101,7 @@ class Rig:
         path = self.folder / "feed.f32"
         path.unlink(missing_ok=True)  # an earlier player keeps its own
         np.asarray(signal, "<f4").tofile(path)
-        layout = f"--channel-map={','.join(POSITIONS[: self.channels])}"
+        layout = f"--channel-map={','.join(self.positions)}"
         return self._client("paplay", "array", self.channels, self.rate, layout, "--latency-msec=500", path)
 
     def overhear(self, device="speaker"):
@@ -132,9 +123,17 @@ class Rig:
     def __exit__(self, *_):
         self.close()
 
-    def _sink(self, name, channels, rate):
-        layout = ",".join(POSITIONS[:channels])
-        form = f"channels={channels} channel_map={layout} rate={rate} format=float32le"
+    def _serve(self, *words):
+        """Start a server that knows nothing of the user's own settings, sockets or buses."""
+        homes = ("HOME", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_STATE_HOME")
+        buses = ("DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS")
+        private = dict.fromkeys(homes, str(self.folder)) | dict.fromkeys(
+            buses, f"unix:path={self.folder}/bus"
+        )
+        return subprocess.Popen(words, env=os.environ | self.environment | private, stderr=subprocess.DEVNULL)
+
+    def _sink(self, name, positions, rate):
+        form = f"channels={len(positions)} channel_map={','.join(positions)} rate={rate} format=float32le"
         return f"sink_name={name} {form} norewinds=1"
 
     def _control(self, *words):

@@ -17,6 +17,9 @@ class Preset:
     doubt: str = ""  # which of its figures are unconfirmed
     note: str = ""  # what it takes to get the raw microphones
 
+    def fits(self, device_name: str) -> bool:
+        return bool(re.search(self.device, device_name, re.IGNORECASE))
+
     @property
     def unconfirmed(self) -> bool:
         return bool(self.doubt)
@@ -32,12 +35,15 @@ def _board(name: str, millimetres: str, first_channel: int = 0) -> Geometry:
     return Geometry(points, name, tuple(range(first_channel, first_channel + len(points))))
 
 
+_ROTATES = "Its driver can rotate the channels each time it is opened: tap a microphone to check their order."
+_SAME_NAME = "The MATRIX Voice and Creator have the same device name: check which this is."
+
 PRESETS: dict[str, Preset] = {
     "respeaker-usb": Preset(
         _board("ReSpeaker USB 4-mic v2", "-32,0 0,-32 32,0 0,32", first_channel=1),
         inputs=6,
         rate=16000,
-        device=r"respeaker 4 mic array",
+        device=r"respeaker.4.mic.arr",
         note="It needs the 6-channel firmware.",
     ),
     "respeaker-hat": Preset(
@@ -45,27 +51,44 @@ PRESETS: dict[str, Preset] = {
         inputs=4,
         rate=16000,
         device=r"seeed.?4mic",
+        note=_ROTATES,
     ),
     "respeaker-6": Preset(
         _board("ReSpeaker 6-mic circular", "-23.2,40.1 -46.3,0 -23.2,-40.1 23.2,-40.1 46.3,0 23.2,40.1"),
         inputs=8,
         rate=16000,
         device=r"seeed.?8mic",
-        note="The 4-mic linear kit also opens with 8 channels, and needs a geometry of its own.",
+        note=f"{_ROTATES} The 4-mic linear kit has the same device name, and needs a geometry of its own.",
     ),
     "respeaker-xvf3800": Preset(
         _board("ReSpeaker XVF3800", "33,-33 33,33 -33,33 -33,-33", first_channel=2),
         inputs=6,
         rate=16000,
-        device=r"xvf.?3800",
+        device=r"^(?!.*flex).*xvf.?3800",
         doubt="The order of the microphones on channels 3 to 6 is assumed.",
+        note="It needs the 6-channel firmware.",
+    ),
+    "respeaker-flex": Preset(
+        _board("ReSpeaker Flex circular", "22,-22 22,22 -22,22 -22,-22", first_channel=2),
+        inputs=6,
+        rate=16000,
+        device=r"^(?!.*(linear|l\d\dk\dch)).*respeaker.*flex",
+        doubt="The maker gives a spacing of 44 mm. The order of the microphones is assumed.",
+        note="It needs the 6-channel firmware.",
+    ),
+    "respeaker-flex-linear": Preset(
+        _board("ReSpeaker Flex linear", "-49.5,0 -16.5,0 16.5,0 49.5,0", first_channel=2),
+        inputs=6,
+        rate=16000,
+        device=r"respeaker.*flex.*(linear|l\d\dk\dch)",
+        doubt="The maker gives a spacing of 33 mm. The order of the microphones is assumed.",
         note="It needs the 6-channel firmware.",
     ),
     "uma-8": Preset(
         _board("miniDSP UMA-8", "0,0 0,43 37,21 37,-21 0,-43 -37,-21 -37,21"),
         inputs=8,
         rate=48000,
-        device=r"\buma.?8",
+        device=r"\buma.?8|micarray.raw",
         doubt="The positions come from a file that names the maker but not the model.",
         note="It probably needs the raw firmware.",
     ),
@@ -77,14 +100,14 @@ PRESETS: dict[str, Preset] = {
         ),
         inputs=16,
         rate=None,
-        device=r"\buma.?16",
+        device=r"\buma.?16|micarray16",
         doubt="Its rate is not confirmed, and a mirrored copy of these positions is also in use.",
     ),
     "ps3-eye": Preset(
         _board("PS3 Eye", "0,-30 0,10 0,-10 0,30"),
         inputs=4,
         rate=None,
-        device=r"\bps3?.?eye|playstation.*eye",
+        device=r"\bps3?.?eye|playstation.*eye|usb.camera.b4\.0\d\.",
         doubt="Its rate is given as 48 kHz, and as 16 kHz on Linux.",
     ),
     "azure-kinect": Preset(
@@ -94,16 +117,6 @@ PRESETS: dict[str, Preset] = {
         device=r"azure kinect",
         doubt="The positions come from a user, not the maker, and another user's differ.",
     ),
-    "matrix-creator": Preset(
-        _board(
-            "MATRIX Creator",
-            "20.091,-48.504 -20.091,-48.504 -48.504,-20.091 -48.504,20.091 "
-            "-20.091,48.504 20.091,48.504 48.504,20.091 48.504,-20.091",
-        ),
-        inputs=8,
-        rate=48000,
-        device=r"matrix.?creator",
-    ),
     "matrix-voice": Preset(
         _board(
             "MATRIX Voice",
@@ -112,7 +125,19 @@ PRESETS: dict[str, Preset] = {
         ),
         inputs=8,
         rate=48000,
-        device=r"matrix.?voice",
+        device=r"matrix.?voice|matrixio",
+        note=_SAME_NAME,
+    ),
+    "matrix-creator": Preset(
+        _board(
+            "MATRIX Creator",
+            "20.091,-48.504 -20.091,-48.504 -48.504,-20.091 -48.504,20.091 "
+            "-20.091,48.504 20.091,48.504 48.504,20.091 48.504,-20.091",
+        ),
+        inputs=8,
+        rate=48000,
+        device=r"matrix.?creator|matrixio",
+        note=_SAME_NAME,
     ),
     "tamago-03": Preset(
         Geometry(circle(8, 0.0365).points, "TAMAGO-03", tuple(range(8))),
@@ -126,5 +151,4 @@ PRESETS: dict[str, Preset] = {
 
 def suggest_preset(device_name: str) -> Preset | None:
     """The array that a sound device of this name probably is."""
-    found = (preset for preset in PRESETS.values() if re.search(preset.device, device_name, re.IGNORECASE))
-    return next(found, None)
+    return next((preset for preset in PRESETS.values() if preset.fits(device_name)), None)

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+# Windows lists a device under each of these. The first two know its true rate and channels, and MME
+# cuts its name to 31 characters.
+WINDOWS_HOSTS = ("Windows WASAPI", "Windows WDM-KS", "Windows DirectSound", "MME")
+
 
 @dataclass(frozen=True)
 class Device:
@@ -14,6 +18,11 @@ class Device:
     inputs: int
     outputs: int
     rate: int
+
+    @property
+    def directness(self) -> int:
+        """The higher, the less its host API hides of the hardware."""
+        return -WINDOWS_HOSTS.index(self.host) if self.host in WINDOWS_HOSTS else 0
 
     def __str__(self) -> str:
         return f"{self.name} ({self.host})"

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import ctypes
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, Literal
 
 from bssgui.audio.choice import Device
+from bssgui.audio.pulse import raw_capture
 from bssgui.errors import InputError
 
 Direction = Literal["input", "output"]
@@ -23,7 +26,8 @@ _closing: deque[threading.Thread] = deque(maxlen=4)
 
 
 def portaudio() -> Any:
-    """The sounddevice module."""
+    """The sounddevice module, ready for use on this thread."""
+    _join_com()
     try:
         import sounddevice
     except OSError as error:
@@ -31,6 +35,12 @@ def portaudio() -> Any:
     except Exception as error:  # its own error type cannot be named before it has loaded
         raise InputError(f"PortAudio could not start: {error}") from error
     return sounddevice
+
+
+def _join_com() -> None:
+    """WASAPI needs COM on each thread that calls it. 0 is the apartment that all threads can share."""
+    if sys.platform == "win32":
+        ctypes.windll.ole32.CoInitializeEx(None, 0)
 
 
 def list_devices() -> list[Device]:
@@ -60,17 +70,23 @@ def _scan(restart: bool) -> list[Device]:
 
 
 def match_device(devices: list[Device], name: str, host: str | None, direction: Direction) -> Device:
-    """The device of that name, or the only one whose name holds it. Of several host APIs, the widest."""
+    """The device of that name, or the only one whose name holds it.
+
+    Host APIs spell one device's name differently, so only one of them is asked: the one that gives the
+    most channels, and of those the most direct.
+    """
     usable = [device for device in devices if getattr(device, f"{direction}s")]
     hosted = [device for device in usable if host is None or device.host.casefold() == host.casefold()]
     found = [
         device for device in hosted if name.casefold() in (device.name.casefold(), str(device).casefold())
     ]
     found = found or [device for device in hosted if name.casefold() in device.name.casefold()]
-    if len({device.name for device in found}) == 1:
-        return max(found, key=lambda device: getattr(device, f"{direction}s"))
     if found:
-        raise InputError(f"{name!r} fits several devices: {', '.join(map(str, found))}")
+        best = max(found, key=lambda device: (getattr(device, f"{direction}s"), device.directness))
+        rivals = [device for device in found if device.host == best.host]
+        if len({device.name for device in rivals}) > 1:
+            raise InputError(f"{name!r} fits several devices: {', '.join(map(str, rivals))}")
+        return best
     others = (
         f"There is: {', '.join(map(str, usable))}" if usable else f"There is no {direction} device at all"
     )
@@ -93,8 +109,9 @@ def open_stream(direction: Direction, name: str | None, host: str | None, make: 
             raise InputError(f"there is no {direction} device")
         stream = None
         try:
-            stream = make(sd, index, devices[index])
-            stream.start()
+            with raw_capture() if direction == "input" else nullcontext():
+                stream = make(sd, index, devices[index])
+                stream.start()
         except sd.PortAudioError as error:
             if stream:
                 stream.close()
@@ -113,6 +130,7 @@ def close_stream(stream: Any) -> None:
     """Returns at once, since closing hangs for as long as the sound server does."""
 
     def close() -> None:
+        _join_com()
         stream.abort()
         with _lock:
             stream.close()

@@ -6,11 +6,11 @@ import argparse
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Give `bssgui record --device` a name, or any part of it that fits only one device."
+    parser.epilog = "Give --device a name, or any part of it that fits only one device."
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.arrays import PRESETS, suggest_preset
+    from bssgui.arrays import PRESETS
     from bssgui.engine import commands
     from bssgui.engine.client import Engine
     from bssgui.errors import InputError
@@ -23,11 +23,12 @@ def run(arguments: argparse.Namespace) -> int:
     if not snapshot.devices:
         print("No sound device was found.")
         return 0
-    keys = {preset: key for key, preset in PRESETS.items()}
+    notes: dict[str, str] = {}
     rows = [("Device", "Host API", "Inputs", "Outputs", "Rate", "")]
     for device in snapshot.devices:
-        preset = suggest_preset(device.name) if device.inputs else None
-        hint = f"try --array {keys[preset]}" if preset else ""
+        keys = [key for key, preset in PRESETS.items() if device.inputs and preset.fits(device.name)]
+        notes |= {key: PRESETS[key].note for key in keys[:1] if PRESETS[key].note}
+        hint = f"try --array {' or '.join(keys)}" if keys else ""
         rows.append(
             (device.name, device.host, str(device.inputs), str(device.outputs), str(device.rate), hint)
         )
@@ -35,4 +36,6 @@ def run(arguments: argparse.Namespace) -> int:
     for row in rows:
         cells = (f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<>>><", widths, strict=True))
         print("  ".join(cells).rstrip())
+    for key, note in notes.items():
+        print(f"{key}: {note}")
     return 0

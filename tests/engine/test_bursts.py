@@ -34,7 +34,7 @@ class Listener:
             self._callback = make(sounddevice, 0, device)
 
         monkeypatch.setattr(capturing, "open_stream", open_stream)
-        monkeypatch.setattr(capturing, "captured_source", lambda: None)
+        monkeypatch.setattr(capturing, "captured_source", lambda flowing: None)
         monkeypatch.setattr(capturing, "time", SimpleNamespace(perf_counter=lambda: self.now))
         self.capture = capturing.Capture(Microphone("array"), 2)
         self.pipeline = new_pipeline()

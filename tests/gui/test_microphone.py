@@ -63,7 +63,7 @@ def test_an_array_is_plugged_in_recognised_metered_and_remembered(show, qtbot):
         qtbot.keyClicks(dialog.mics, ",5")
         click(qtbot, dialog.start)
         assert dialog.microphone == Microphone(BOARD, "ALSA", 6)
-        assert (dialog.settings.mics, dialog.settings.sources) == ((0, 1, 2, 4), 4)
+        assert (dialog.settings.mics, dialog.settings.sources) == ((0, 1, 2, 4), 6)
         eventually(lambda: not rig.captures())
 
         again = show(rig.environment)

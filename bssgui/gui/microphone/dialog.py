@@ -148,11 +148,12 @@ class MicrophoneDialog(QDialog):
         for device in self._devices:
             self.devices.addItem(_item(device))
 
-        def appeal(device: Device) -> tuple[bool, ...]:
+        def appeal(device: Device) -> tuple[int, ...]:
             just_plugged_in = bool(known) and device not in known
             array = bool(suggest_preset(device.name))
             used_last = any(last.is_of(device.name, device.host) for last in choices(self._memory)[:1])
-            return just_plugged_in, device == before, used_last, array
+            inputs = device.inputs if device.inputs < CLAIMED_INPUTS else 2
+            return just_plugged_in, device == before, used_last, array, inputs, device.directness
 
         if self._devices:
             self.devices.setCurrentRow(self._devices.index(max(self._devices, key=appeal)))
@@ -205,7 +206,6 @@ class MicrophoneDialog(QDialog):
             array=array,
             mics=mics,
             direction=old.direction if array else None,
-            sources=old.sources and min(old.sources, count),
             reference_mic=old.reference_mic if old.reference_mic < count else 0,
         )
 
@@ -265,8 +265,9 @@ _NO_DEVICE = "No device can record. Plug in the array, close any program that ho
 
 
 def _item(device: Device) -> QListWidgetItem:
-    told = f" · {device.inputs} in · {device.rate / 1000:g} kHz" * (device.inputs < CLAIMED_INPUTS)
-    item = QListWidgetItem(f"{device}{told}")
+    item = QListWidgetItem(str(device))
+    if device.inputs < CLAIMED_INPUTS:
+        item.setText(f"{device} · {device.inputs} in · {device.rate / 1000:g} kHz")
     item.setToolTip(tooltip(item.text()))
     item.setSizeHint(QSize(0, 28))
     return item
