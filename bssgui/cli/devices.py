@@ -4,6 +4,21 @@ from __future__ import annotations
 
 import argparse
 
+from bssgui.audio.choice import Microphone
+
+
+def add_device(parser: argparse.ArgumentParser, required: bool) -> None:
+    """Add the options that `microphone_from` reads."""
+    add = parser.add_argument
+    add("--device", required=required, metavar="NAME", help="a name from `bssgui devices`, or a part of one")
+    add("--host", metavar="API", help="its host API, if it is listed under several")
+    add("--inputs", type=int, metavar="N", help="how many channels to open; by default all of the device's")
+    add("--rate", type=int, metavar="HZ", help="sample rate; by default the device's own")
+
+
+def microphone_from(arguments: argparse.Namespace) -> Microphone:
+    return Microphone(arguments.device, arguments.host, arguments.inputs, arguments.rate)
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Give --device a name, or any part of it that fits only one device."

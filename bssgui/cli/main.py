@@ -25,6 +25,7 @@ COMMANDS = {  # what each must be given, and what it does
     "separate": ("FILE... -o DIR", "Separate a recording into a file per talker"),
     "compare": ("FILE... -o DIR", "Run methods side by side, score them and write a report"),
     "record": ("--device NAME -o DIR", "Record from a microphone array, separating as it goes"),
+    "stream": ("FILE|-|--device NAME", "Separate as sound arrives, and pass it on to another program"),
     "simulate": ("SCENE -o DIR", "Render a simulated room, with its array and references"),
     "devices": ("", "List the sound devices"),
 }
@@ -71,6 +72,13 @@ def main(words: Sequence[str] | None = None) -> int:
         return _module(command).run(build_parser(command).parse_intermixed_args(words))
     except (InputError, OSError) as error:
         print(f"bssgui: {explain(error)}", file=sys.stderr)
+        return 1
+    except ImportError as error:
+        from bssgui.gui.libraries import advice
+
+        if "PyQt6" not in (error.path or "") or not advice():
+            raise
+        print(f"bssgui: {advice()}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
