@@ -16,8 +16,9 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
+from bssgui.audio.raw import RawFormat
 from bssgui.cli.devices import add_device, microphone_from
-from bssgui.cli.options import add_raw, add_settings, settings_from
+from bssgui.cli.options import _typed, add_settings, settings_from
 from bssgui.errors import InputError
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
@@ -36,7 +37,7 @@ Opened = tuple["Pipeline", Iterable[np.ndarray]]
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", type=Path, metavar="FILE", help="a recording, or - for standard input")
-    add_raw(parser)
+    add("--raw", type=_typed(RawFormat.parse), help="the input has no header, and holds this: s16le:4:16000")
     add_device(parser, required=False)
     add("--seconds", type=float, metavar="S", help="stop after this much of the input")
     add(
@@ -99,7 +100,9 @@ def _check(arguments: argparse.Namespace) -> None:
     if files == [STANDARD] and sys.stdin.isatty():
         raise InputError("standard input is the keyboard: pipe sound into this command")
     if events != STANDARD and sys.stdout.isatty():
-        raise InputError("the sound would be printed here: pipe it into a program, or use > FILE or --events -")
+        raise InputError(
+            "the sound would be printed here: pipe it into a program, or use > FILE or --events -"
+        )
     if events and events != STANDARD and events.is_file() and events.stat().st_size:
         if any(file.exists() and file.samefile(events) for file in files):
             raise InputError(f"{events} is the input, and cannot also take the events")
@@ -133,7 +136,9 @@ def _open(arguments: argparse.Namespace, settings: Settings, stack: ExitStack, w
     return Pipeline(new_separator(setup), Cues()), blocks
 
 
-def _open_recording(arguments: argparse.Namespace, settings: Settings, stack: ExitStack, warn: Warn) -> Opened:
+def _open_recording(
+    arguments: argparse.Namespace, settings: Settings, stack: ExitStack, warn: Warn
+) -> Opened:
     from bssgui.audio.recording import Recording
     from bssgui.engine.cues import Cues
     from bssgui.engine.pipeline import start_pipeline

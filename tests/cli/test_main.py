@@ -1,3 +1,5 @@
+import io
+import os
 import re
 import shlex
 import subprocess
@@ -14,7 +16,8 @@ from bssgui.separation.methods import METHODS
 from bssgui.separation.settings import Settings
 
 DOCS = Path(__file__).parents[2] / "docs"
-MANUAL, COMPARING = ((DOCS / name).read_text("utf-8") for name in ("command-line.md", "compare.md"))
+MANUAL = "".join((DOCS / name).read_text("utf-8") for name in ("command-line.md", "streaming.md"))
+COMPARING = (DOCS / "compare.md").read_text("utf-8")
 SECTIONS = dict(re.findall(r"^## (.*?)\n(.*?)(?=^## |\Z)", MANUAL, re.M | re.S))
 EVERY = [None, *COMMANDS]
 
@@ -41,7 +44,7 @@ def test_the_manual_names_every_method_and_the_reproductions():
 
 @pytest.mark.parametrize("example", re.findall(r"^    bssgui (.*)", MANUAL, re.M))
 def test_the_examples_are_understood(example):
-    words = shlex.split(example)
+    words = shlex.split(re.split(r" [|>]", example)[0])
     command = words.pop(0) if words[0] in COMMANDS else None
     arguments = build_parser(command).parse_intermixed_args(words)
     assert (settings_from(arguments).array is not None) == ("--array" in words)
@@ -79,3 +82,28 @@ def test_help_loads_nothing_heavy(command):
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     assert done.stdout.startswith("usage: bssgui")
     assert not re.findall(r"\| +(numba|scipy|PyQt6|sounddevice|pyroomacoustics)$", done.stderr, re.M)
+
+
+def test_a_path_that_the_console_cannot_spell_is_escaped(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", console := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    monkeypatch.setattr("bssgui.cli.devices.run", lambda arguments: print("Wrote 会議", flush=True) or 0)
+    assert main(["devices"]) == 0
+    assert console.buffer.getvalue().startswith(rb"Wrote \u4f1a\u8b70")
+
+
+def without(tmp_path, library, *words):
+    """Run the command where the system's `library` cannot be loaded."""
+    (tmp_path / library).touch()
+    environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path), "QT_QPA_PLATFORM": "xcb"}
+    command = [sys.executable, "-m", "bssgui", *map(str, words)]
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere Qt brings its libraries along")
+@pytest.mark.parametrize(
+    ("library", "package"), [("libxcb-icccm.so.4", "libxcb-icccm4"), ("libEGL.so.1", "libegl1")]
+)
+def test_a_missing_library_is_named_with_its_package(tmp_path, library, package):
+    done = without(tmp_path, library)
+    (message,) = done.stderr.splitlines()
+    assert done.returncode == 1 and f"apt install {package}" in message
