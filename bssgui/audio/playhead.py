@@ -28,6 +28,7 @@ class Playhead:
     def __init__(self, read: Read, rate: int, samples: float = math.inf) -> None:
         self.read, self.rate, self.samples = read, rate, samples
         self.playing = self.looping = False
+        self.region: tuple[int, int] | None = None  # the samples that are looped, if not all
         self.gain = 1.0
         self.position = 0.0  # the next sample to be rendered
         self.due = 0.0  # when it will be heard, by time.perf_counter
@@ -64,11 +65,12 @@ class Playhead:
         return signal[:count]
 
     def _advance(self, count: int, extra: int, ratio: float) -> np.ndarray | None:
+        first, end = self.region or (0, math.inf)
+        if self.looping and self.position >= min(end, self.samples):
+            self.position = self._heard = first
         if self.position >= self.samples:
-            if not self.looping:
-                self.playing = False
-                return None
-            self.position = self._heard = 0.0
+            self.playing = False
+            return None
         step = ratio * self._speed
         signal = _resample(self.read, self.position, step, count + extra, min(1.0, 1 / ratio))
         if signal is not None:
@@ -84,7 +86,7 @@ class Playhead:
         return signal * np.float32(min(self.gain, self._limit))
 
 
-class Follower(Playhead):
+class LivePlayhead(Playhead):
     """Plays a signal that is still being made, as close behind its end as its jitter allows.
 
     The two ends have clocks of their own, so it plays a little fast or slow to hold the distance.

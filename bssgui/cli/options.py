@@ -4,19 +4,29 @@ from __future__ import annotations
 
 import argparse
 import math
-from collections.abc import Callable, Collection
+import sys
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from bssgui.arrays.geometry import Geometry
 from bssgui.audio.channels import parse_channel, parse_channels
+from bssgui.audio.raw import EXAMPLE, RawFormat
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
+from bssgui.separation.methods import BASELINES, Trait
 from bssgui.separation.settings import OPTIONS, Option, Settings
 
 _METAVARS = {int: "N", float: "X", tuple: "LIST", Geometry: "NAME|FILE"}
-_NAMED_METAVARS = {"method": "NAME", "weight": "NAME", "direction": "DEG", "forget": "A", "states": "J"}
+_NAMED_METAVARS = {
+    "method": "NAME",
+    "weight": "NAME",
+    "direction": "DEG",
+    "forget": "A",
+    "states": "J",
+    "sources": "N|auto",
+}
 
 
 def add_settings(parser: argparse.ArgumentParser, skip: Collection[str] = ()) -> None:
@@ -25,7 +35,6 @@ def add_settings(parser: argparse.ArgumentParser, skip: Collection[str] = ()) ->
     additions = parser.add_argument_group("this project's additions (--published turns them all off)")
     for name, option in OPTIONS.items():
         if name not in skip:
-            flag = (option.flag or name).replace("_", "-")
             add = partial(
                 (additions if option.addition and option.kind is bool else basics).add_argument,
                 dest=name,
@@ -34,14 +43,14 @@ def add_settings(parser: argparse.ArgumentParser, skip: Collection[str] = ()) ->
             text = option.help.replace("%", "%%")
             if option.kind is bool:  # only the one that changes the default is listed
                 on = option.usual
-                add(f"--{flag}", action="store_true", help=argparse.SUPPRESS if on else text)
+                add(_flag(name), action="store_true", help=argparse.SUPPRESS if on else text)
                 add(
-                    f"--no-{flag}",
+                    _flag(name, False),
                     action="store_false",
                     help=f"turn off: {text}" if on else argparse.SUPPRESS,
                 )
             else:
-                add(f"--{flag}", **_keywords(name, option, text))
+                add(_flag(name), **_keywords(name, option, text))
 
 
 def settings_from(arguments: argparse.Namespace, base: Settings | None = None) -> Settings:
@@ -52,6 +61,32 @@ def settings_from(arguments: argparse.Namespace, base: Settings | None = None) -
 
         given["array"] = load_geometry(given["array"])
     return replace(base or Settings(), **given)
+
+
+def idle_options(arguments: argparse.Namespace, settings: Settings) -> list[str]:
+    """A sentence for each option that was given and has no effect with `settings`."""
+    given = {name: value for name, value in vars(arguments).items() if name in OPTIONS and value is not None}
+    flags = [_flag(name, value) for name, value in given.items() if not settings.applies(name)]
+    if getattr(arguments, "moved", None) and Trait.MARKS not in settings.info.traits:
+        flags.append("--moved")
+    method = f"{settings.method} as published" if settings.published else settings.method
+    return [f"{flag} has no effect on {method}" for flag in flags]
+
+
+def tell(notes: Iterable[str]) -> None:
+    """A line for each, on standard error."""
+    for note in notes:
+        print(f"bssgui: {note}.", file=sys.stderr)
+
+
+def add_raw(parser: argparse.ArgumentParser) -> None:
+    """Add `--raw`; `arguments.raw` is then a `RawFormat`, or None."""
+    parser.add_argument(
+        "--raw",
+        type=_typed(RawFormat.parse),
+        metavar="FORMAT:CHANNELS:RATE",
+        help=f"the input has no header: its samples as FFmpeg names them, such as {EXAMPLE}",
+    )
 
 
 def add_marks(parser: argparse.ArgumentParser) -> None:
@@ -66,12 +101,23 @@ def add_marks(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _flag(name: str, value: Any = True) -> str:
+    """As it is typed."""
+    word = (OPTIONS[name].flag or name).replace("_", "-")
+    return f"--no-{word}" if value is False else f"--{word}"
+
+
 def _keywords(name: str, option: Option, text: str) -> dict[str, Any]:
     keywords = {"metavar": _NAMED_METAVARS.get(name) or _METAVARS.get(option.kind, "NAME"), "help": text}
+    listed = ", ".join(
+        f"{one} (default)" if one == getattr(Settings, name) else one for one in option.choices
+    )
+    if name == "method":
+        others = f"a baseline ({', '.join(BASELINES)}), or your own as FILE.py:NAME"
+        return {**keywords, "help": f"{text}: {listed}; {others}"}
+    if name == "sources":
+        return {**keywords, "type": _sources}
     if option.choices:
-        listed = ", ".join(
-            choice + " (default)" * (choice == getattr(Settings, name)) for choice in option.choices
-        )
         return {**keywords, "type": str.lower, "choices": option.choices, "help": f"{listed}: {text}"}
     if name == "reference_mic":
         return {**keywords, "type": _typed(parse_channel)}
@@ -88,6 +134,13 @@ def _typed(parse: Callable[[str], Any]) -> Callable[[str], Any]:
             raise argparse.ArgumentTypeError(str(error)) from None
 
     return convert
+
+
+def _sources(text: str) -> int | None:
+    try:
+        return None if text.strip().lower() == "auto" else int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a number of talkers nor auto") from None
 
 
 def _mark(text: str) -> Event:

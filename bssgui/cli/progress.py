@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _KNOWN, _UNKNOWN = "{desc} {percentage:3.0f}% |{bar}| {elapsed}, {remaining} left", "{desc}"
 
 
-class Progress:
+class ProgressBar:
     """One bar, which starts again with each new label and is wiped at the end."""
 
     def __init__(self) -> None:
@@ -38,3 +38,6 @@ class Progress:
 
     def __exit__(self, *_: object) -> None:
         self.clear()
+
+
+Progress = ProgressBar

@@ -10,8 +10,8 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bssgui.cli.options import add_settings, settings_from
-from bssgui.cli.progress import Progress
+from bssgui.cli.options import add_settings, idle_options, settings_from, tell
+from bssgui.cli.progress import ProgressBar
 from bssgui.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,14 +41,15 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.seconds is not None and not 0 < arguments.seconds < math.inf:
         raise InputError(f"--seconds must be more than 0, not {arguments.seconds:g}")
     check_free(arguments.output, arguments.overwrite, take=True)
+    tell(idle_options(arguments, settings))
     microphone = Microphone(arguments.device, arguments.host, arguments.inputs, arguments.rate)
-    with Engine() as engine, Progress() as progress:
+    with Engine() as engine, ProgressBar() as progress:
         engine.send(commands.OpenMicrophone(microphone, settings))
         engine.send(commands.Record(arguments.output, arguments.seconds, arguments.overwrite, afresh=True))
         return _follow(engine, progress, arguments.seconds)
 
 
-def _follow(engine: Engine, progress: Progress, seconds: float | None) -> int:
+def _follow(engine: Engine, progress: ProgressBar, seconds: float | None) -> int:
     """Show the take until it ends. Ctrl-C is an ordinary way to end it."""
     from bssgui.engine.commands import StopRecording
 
@@ -66,14 +67,15 @@ def _follow(engine: Engine, progress: Progress, seconds: float | None) -> int:
             engine.send(StopRecording())
         if not snapshot:
             continue
-        if news := [f"{fault}." for fault in snapshot.faults if f"{fault}." not in told]:
+        if news := [fault for fault in snapshot.faults if fault not in told]:
             progress.clear()
-            print(*(f"bssgui: {text}" for text in news), sep="\n", file=sys.stderr)
+            tell(news)
             told.update(news)
         for notice in snapshot.notices:
             progress.clear()
             if notice.level == "info":
-                print(f"{notice.text}, with {snapshot.dropouts} dropout{'s' * (snapshot.dropouts != 1)}")
+                dropouts = "1 dropout" if snapshot.dropouts == 1 else f"{snapshot.dropouts} dropouts"
+                print(f"{notice.text}, with {dropouts}")
             else:
                 print(f"bssgui: {notice.text}", file=sys.stderr)
                 status = 1

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import sys
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from bssgui.cli.options import add_marks, add_settings, settings_from
-from bssgui.cli.progress import Progress
-from bssgui.separation.methods import Trait
+from bssgui.audio.writer import FORMATS
+from bssgui.cli.options import add_marks, add_raw, add_settings, idle_options, settings_from, tell
+from bssgui.cli.progress import ProgressBar
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="FILE",
-        help="a multichannel file, one mono file per microphone, or the folder of a take to run again",
+        help="a multichannel file, one mono file per microphone, a take's folder, a session or a scene",
     )
     parser.add_argument(
         "-o",
@@ -29,33 +32,66 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="where source1.wav ... and run.json go",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier result in DIR")
+    parser.add_argument(
+        "--format",
+        default="wav",
+        type=str.lower,
+        choices=FORMATS,
+        metavar="NAME",
+        help=f"of the outputs: {'; '.join(f'{name} ({label})' for name, label in FORMATS.items())}",
+    )
+    parser.add_argument(
+        "--filters", action="store_true", help="also write the filters and beampatterns over time, as arrays"
+    )
+    add_raw(parser)
     add_marks(parser)
     add_settings(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.audio.recording import Recording
     from bssgui.engine.cues import Cues
     from bssgui.engine.export import check_marks, separate_to_folder
-    from bssgui.engine.folder import find_take
-    from bssgui.engine.sound import fit, probe
+    from bssgui.engine.opening import open_paths
+    from bssgui.separation.setup import Setup
 
-    take = find_take(arguments.files)
-    settings = settings_from(arguments, take.settings if take else None)
-    take = take.with_settings(settings) if take else None
+    session = open_paths(arguments.files, raw=arguments.raw)
+    settings = settings_from(arguments, session.settings)
     typed = Cues(marks=tuple(arguments.moved))
-    cues = replace(take.cues, marks=take.cues.marks + typed.marks) if take else typed
-    with Recording(take.input if take else arguments.files) as recording, Progress() as progress:
-        check_marks(typed, fit(settings, probe(recording), recording.rate)[0], recording.seconds)
+    cues = replace(session.cues, marks=session.cues.marks + typed.marks)
+    if settings != session.settings:
+        cues = replace(cues, shedding=())
+    with _stopped_like_ctrl_c(), session.open_sound() as sound, ProgressBar() as progress:
+        check_marks(typed, Setup.resolve(settings, sound.channels, sound.rate), sound.seconds)
         result = separate_to_folder(
-            *(recording, settings, cues, arguments.output, progress.show),
+            *(sound, settings, cues, arguments.output, progress.show),
             overwrite=arguments.overwrite,
-            state=take.state if take else None,
+            state=session.state(settings),
+            format=arguments.format,
+            filters=arguments.filters,
         )
-    for fault in result.faults:
-        print(f"bssgui: {fault}.", file=sys.stderr)
-    if typed.marks and Trait.MARKS not in settings.info.traits:
-        print(f"bssgui: --moved has no effect on {settings.method}.", file=sys.stderr)
-    count = result.setup.outputs
-    print(f"Wrote {count} source{'s' * (count > 1)} of {recording.seconds:.1f} s to {arguments.output}")
+    tell([*idle_options(arguments, settings), *result.faults, *result.notes])
+    count = len(result.found)
+    written = {0: "no talker was found, so only the rest", 1: "1 source"}.get(count, f"{count} sources")
+    folder = os.fsencode(arguments.output).decode(errors="replace")
+    print(f"Wrote {sound.seconds:.1f} s to {folder}: {written}")
+    if (
+        count
+        and settings.applies("prime")
+        and not (settings.prime or settings.published or settings.low_latency)
+    ):
+        print("That was frame by frame, as it would be live. --prime uses the whole file, and is cleaner.")
     return 0
+
+
+@contextmanager
+def _stopped_like_ctrl_c() -> Iterator[None]:
+    """Let `kill` and a closed terminal clear away the unfinished files too."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]  # not under nohup
+    for number in numbers:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

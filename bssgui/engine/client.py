@@ -47,7 +47,7 @@ class Engine:
         except Empty:
             return None
         self._child.send(NEXT)
-        self.snapshot = replace(self.snapshot, **{"columns": None, "notices": (), **changes})
+        self.snapshot = replace(self.snapshot, **{"columns": None, "notices": (), "sound": None, **changes})
         return self.snapshot
 
     @property

@@ -99,7 +99,7 @@ class Cues:
 
     def check(self) -> None:
         """Refuse what a damaged file may hold."""
-        if any(source < 0 for source, _ in self._mentions()):
+        if any(source < 0 for source, _ in self.mentions()):
             raise InputError("the source of a mark, a name or a join is out of range")
         timed = (self.marks, self.dismissed, self.aims, self.shedding, self.joins)
         times = [cue.time for group in timed for cue in group]
@@ -116,7 +116,7 @@ class Cues:
     def sighted(self, seatings: Sequence[Seating]) -> Cues:
         """With a sighting of everyone who is mentioned, from the `seatings` of these cues' own run."""
         sightings = []
-        for source, time in self._mentions():
+        for source, time in self.mentions():
             known = self.sighting(source, time)
             if not (known and _suits(known.seating, time)) and (seating := _best(seatings, source, time)):
                 fresh = Sighting(source, source, seating)
@@ -142,7 +142,8 @@ class Cues:
             names=tuple(Name(*pair) for pair in sorted(names.items())),
         )
 
-    def _mentions(self) -> list[tuple[int, float | None]]:
+    def mentions(self) -> list[tuple[int, float | None]]:
+        """The arguments of `sighting` for everyone whom these cues speak of."""
         lanes = [name.source for name in self.names]
         lanes += [source for join in self.joins for source in (join.source, join.into) if source is not None]
         return [

@@ -12,46 +12,69 @@ import msgspec
 from msgspec import Meta, Struct
 
 from bssgui import __version__
-from bssgui.audio.saving import write_atomically
-from bssgui.engine.cues import Aiming, Cues, Shedding
+from bssgui.audio.saving import is_busy, write_atomically
+from bssgui.engine.cues import Aiming, Cues, Joining, Name, Shedding
+from bssgui.engine.people import Sighting
+from bssgui.engine.state import Beginning
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
-from bssgui.separation.settings import Settings
+from bssgui.separation.settings import MAX_MICS, Settings
 from bssgui.separation.setup import Setup
+from bssgui.versioned import read_versioned, to_bytes
 
-VERSION = 1
+VERSION = 2
 RECORD, INPUT, STATE = "run.json", "input.wav", "state.npz"
-_OUTPUT = re.compile(r"source\d+\.wav|run\.json", re.IGNORECASE)
-_LONGEST = 1e9  # seconds
+REST, TURNS, DIRECTIONS, FILTERS = "rest.wav", "talkers.rttm", "directions.csv", "filters.npz"
+_SOUND = re.compile(r"(source\d+|rest)\.(wav|flac)")
+_Source = Annotated[int, Meta(ge=1)]
 
 
 class _Mark(Struct):
-    time: Annotated[float, Meta(ge=0, le=_LONGEST)]
-    source: Annotated[int, Meta(ge=1)]
+    time: float
+    source: _Source
     by: Literal["user", "detector"] = "user"
 
 
-class _Versioned(Struct):
+class _Join(Struct):
+    time: float
+    source: _Source
+    into: _Source | None
+
+
+class _Name(Struct):
+    source: _Source
+    name: str
+
+
+class _Record(Struct, kw_only=True):
+    """run.json. Sources count from 1, but in the sightings. Format 1 had only some of these fields."""
+
     version: int
-
-
-class _Record(_Versioned, kw_only=True):
-    """run.json. The sources of marks count from 1."""
-
     bssgui: str = ""
+    input: str = ""
+    region: tuple[float, float] | None = None
+    quality: str = "live"
     take: bool = False
+    mid_stream: bool = False
     state: bool = False
+    identity: str = ""
     rate: int = 0
     fft: int = 0
     hop: int = 0
     settings: dict[str, Any]
+    sources: list[int] = []
+    names: list[_Name] = []
     events: list[_Mark] = []
     dismissed: list[_Mark] = []
+    joins: list[_Join] = []
     aims: list[Aiming] = []
     shedding: list[Shedding] = []
     azimuths: list[float | None] | None = None
     faults: list[str] = []
+    notes: list[str] = []
     dropouts: int = 0
+    basis: str = ""
+    sightings: list[Sighting] = []
 
 
 @dataclass(frozen=True)
@@ -63,9 +86,14 @@ class Run:
     events: tuple[Event, ...] = ()
     azimuths: tuple[float | None, ...] | None = None
     faults: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # sentences for the user, with no final stop
+    found: tuple[int, ...] = ()  # the outputs that have a file
+    input: str = ""  # its name
+    region: tuple[float, float] | None = None
     dropouts: int = 0
     take: bool = False
-    state: bool = False
+    mid_stream: bool = False  # the separator had heard something before the take began
+    identity: str = ""  # of the take's state.npz, if it has one
 
 
 @dataclass(frozen=True)
@@ -73,13 +101,14 @@ class SavedTake:
     input: Path
     settings: Settings
     cues: Cues
-    state: Path | None
+    state: Beginning | None
 
     def with_settings(self, settings: Settings) -> SavedTake:
         """What was learnt before the take, and when the CPU fell behind, hold only for its own settings."""
         if settings == self.settings:
             return self
-        return SavedTake(self.input, settings, replace(self.cues, shedding=()), None)
+        state = self.state and Beginning(self.state.outputs)
+        return SavedTake(self.input, settings, replace(self.cues, shedding=()), state)
 
 
 def source_path(folder: Path, output: int) -> Path:
@@ -88,9 +117,9 @@ def source_path(folder: Path, output: int) -> Path:
 
 def run_files(folder: Path, take: bool) -> list[Path]:
     """The files in `folder` that writing a run, or a take, there would replace or make stale."""
-    names = (INPUT, STATE) if take else ()
+    names = (RECORD, TURNS, DIRECTIONS, FILTERS, *((INPUT, STATE) if take else ()))
     present = sorted(folder.iterdir()) if folder.is_dir() else []
-    return [path for path in present if _OUTPUT.fullmatch(path.name) or path.name.lower() in names]
+    return [path for path in present if _SOUND.fullmatch(path.name.lower()) or path.name.lower() in names]
 
 
 def holds_run(folder: Path) -> bool:
@@ -101,36 +130,50 @@ def check_free(folder: Path, overwrite: bool, take: bool = False, inputs: Sequen
     """Refuse a folder in which something would be lost."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder")
-    for path in run_files(folder, take):
-        if any(path.samefile(other) for other in inputs):
+    if is_busy(folder):
+        raise InputError(f"a take is being recorded in {folder}: choose another folder")
+    present = run_files(folder, take)
+    for path in present:
+        if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
             raise InputError(f"{path} is an input, and would be overwritten: choose another folder")
-        if not take and (folder / INPUT).exists() and path.name == RECORD and _is_take(path):
-            raise InputError(f"{folder} holds a take, whose marks would be lost: choose another folder")
-        if not overwrite:
-            raise InputError(f"{folder} already holds {path.name}: choose another folder, or overwrite it")
+    if not take and _may_be_take(folder):
+        raise InputError(f"{folder} holds a take, whose marks would be lost: choose another folder")
+    if present and not overwrite:
+        raise InputError(f"{folder} already holds {present[0].name}: choose another folder, or overwrite it")
 
 
 def write_run(folder: Path, run: Run) -> None:
     """Replace run.json in one step, so that a crash or a full disk leaves the old one whole."""
-    setup = run.setup
+    setup, cues = run.setup, run.cues
     record = _Record(
-        VERSION,
+        version=VERSION,
         bssgui=__version__,
+        input=run.input,
+        region=run.region,
+        quality="live" if setup.settings.causal else "best",
         take=run.take,
-        state=run.state,
+        mid_stream=run.mid_stream,
+        state=bool(run.identity),
+        identity=run.identity,
         rate=setup.rate,
         fft=setup.fft,
         hop=setup.hop,
         settings=setup.settings.to_json(),
+        sources=[output + 1 for output in run.found],
+        names=[_Name(name.source + 1, name.text) for name in cues.names if name.source < setup.outputs],
         events=[_Mark(event.time, event.source + 1, event.by) for event in run.events],
-        dismissed=[_Mark(event.time, event.source + 1, event.by) for event in run.cues.dismissed],
-        aims=list(run.cues.aims),
-        shedding=list(run.cues.shedding),
-        azimuths=(run.azimuths and list(run.azimuths)) or None,
+        dismissed=[_Mark(event.time, event.source + 1, event.by) for event in cues.dismissed],
+        joins=[_Join(join.time, join.source + 1, _counted(join.into, 1)) for join in cues.joins],
+        aims=list(cues.aims),
+        shedding=list(cues.shedding),
+        azimuths=list(run.azimuths[: max(run.found, default=-1) + 1]) if run.azimuths else None,
         faults=list(run.faults),
+        notes=list(run.notes),
         dropouts=run.dropouts,
+        basis=cues.basis if run.take else "",
+        sightings=list(cues.sightings) if run.take else [],
     )
-    write_atomically(folder / RECORD, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+    write_atomically(folder / RECORD, to_bytes(msgspec.to_builtins(record)))
 
 
 def find_take(paths: Sequence[Path]) -> SavedTake | None:
@@ -138,42 +181,46 @@ def find_take(paths: Sequence[Path]) -> SavedTake | None:
     if len(paths) != 1 or not (paths[0].is_dir() or paths[0].suffix.lower() == ".json"):
         return None
     path = paths[0] / RECORD if paths[0].is_dir() else paths[0]
+    if paths[0].is_dir() and not path.is_file():
+        raise InputError(f"{paths[0]} is a folder that holds no take ({INPUT} and {RECORD})")
     if not path.is_file():
-        what = (
-            "is a folder that holds no take (input.wav and run.json)"
-            if paths[0].is_dir()
-            else "does not exist"
-        )
-        raise InputError(f"{paths[0]} {what}")
-    record = _read(path)
+        raise InputError(f"{path} does not exist")
+    return read_versioned(path, "take", VERSION, lambda record, version: _take(path.parent, record, version))
+
+
+def _take(folder: Path, fields: dict[str, Any], version: int) -> SavedTake:
+    record = msgspec.convert(fields, _Record, strict=False)
     if not record.take:
-        raise InputError(f"{path.parent} holds separated outputs but no recorded input: open the recording")
-    marks, dismissed = (
-        tuple(Event(mark.time, mark.source - 1, mark.by) for mark in listed if mark.by == by)
-        for listed, by in ((record.events, "user"), (record.dismissed, "detector"))
+        raise InputError("it tells of separated outputs with no recorded input: open the recording")
+    cues = Cues(
+        marks=tuple(Event(mark.time, mark.source - 1) for mark in record.events if mark.by == "user"),
+        dismissed=tuple(Event(mark.time, mark.source - 1, "detector") for mark in record.dismissed),
+        aims=tuple(record.aims),
+        shedding=tuple(record.shedding),
+        joins=tuple(Joining(join.time, join.source - 1, _counted(join.into, -1)) for join in record.joins),
+        names=tuple(Name(name.source - 1, name.name) for name in record.names),
+        sightings=tuple(record.sightings),
+        basis=record.basis,
     )
-    cues = Cues(marks, dismissed, tuple(record.aims), tuple(record.shedding))
-    if not all(
-        0 <= time <= _LONGEST for time in (*(a.time for a in cues.aims), *(s.time for s in cues.shedding))
-    ):
-        raise InputError(f"{path} holds a time that is out of range")
-    state = path.with_name(STATE) if record.state else None
-    return SavedTake(path.with_name(INPUT), Settings.from_json(record.settings, record.version), cues, state)
+    cues.check()
+    state = None
+    if record.state or record.mid_stream or version < 2:
+        outputs = tuple(source_path(folder, output) for output in range(MAX_MICS))
+        state = Beginning(outputs, folder / STATE if record.state else None, record.identity)
+    return SavedTake(folder / INPUT, Settings.from_json(record.settings, version), cues, state)
 
 
-def _is_take(path: Path) -> bool:
-    try:
-        return _read(path).take
-    except InputError:
+def _counted(source: int | None, shift: int) -> int | None:
+    return None if source is None else source + shift
+
+
+def _may_be_take(folder: Path) -> bool:
+    """Unless its run.json can be read, and says that it is none."""
+    if not ((folder / INPUT).exists() and (folder / RECORD).exists()):
         return False
-
-
-def _read(path: Path) -> _Record:
     try:
-        text = path.read_text("utf-8-sig")
-        version = msgspec.json.decode(text, type=_Versioned, strict=False).version
-        if version > VERSION:
-            raise InputError(f"{path} is from a newer bssgui (format {version}): upgrade to open it")
-        return msgspec.json.decode(text, type=_Record, strict=False)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not a take's run.json: {error}") from error
+        return read_versioned(
+            folder / RECORD, "take", VERSION, lambda record, _: bool(record.get("take", True))
+        )
+    except (InputError, OSError):
+        return True

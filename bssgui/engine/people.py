@@ -56,17 +56,20 @@ class Seating:
         pairs = np.frombuffer(self.packed, np.int8).reshape(len(self.outputs), len(self.mics), BANDS, 2)
         return (pairs[..., 0] + 1j * pairs[..., 1]) / _SCALE
 
-    def match(self, other: Seating) -> dict[int, int]:
-        """Each talker's output in `other`. Everyone is matched at once, so a mover is whoever is left."""
+    def match(self, other: Seating, least: float = 0) -> dict[int, int]:
+        """Each talker's output in `other`. Everyone is matched at once, so a mover is whoever is left.
+
+        Those whose `likeness` is under `least` are left out.
+        """
         shared = [mic for mic in self.mics if mic in other.mics]
         if len(shared) < 2 or not self.outputs or not other.outputs:
             return {}
         mine, theirs = (one.places[:, [one.mics.index(mic) for mic in shared]] for one in (self, other))
-        chosen = assign(likeness(mine, theirs).mean(2))
+        scores = likeness(mine, theirs).mean(2)
         return {
             output: other.outputs[index]
-            for output, index in zip(self.outputs, chosen, strict=True)
-            if index >= 0
+            for output, index, row in zip(self.outputs, assign(scores), scores, strict=True)
+            if index >= 0 and row[index] >= least
         }
 
 

@@ -7,7 +7,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from queue import Empty
 from typing import Any
 
@@ -17,10 +17,11 @@ from bssgui.engine import commands
 from bssgui.engine.child import Parent
 from bssgui.engine.client import NEXT
 from bssgui.engine.commands import Command
+from bssgui.engine.cues import Cues
 from bssgui.engine.job import Job
 from bssgui.engine.live.microphone import LiveSource, open_microphone
 from bssgui.engine.playback.player import Playback, open_files, open_scene
-from bssgui.engine.snapshot import Beams, Meters, Notice, Snapshot, Stream, Task, Timeline
+from bssgui.engine.snapshot import Beams, Meters, Notice, Snapshot, Stream, Task, Timeline, lane_count
 from bssgui.engine.source import MOST_NOTICES, Source, notice_of
 from bssgui.errors import InputError
 from bssgui.system import silence_libraries
@@ -126,6 +127,10 @@ class Server:
                 source.listening = output
             case commands.Mute(muted):
                 source.muted = muted
+            case commands.Tap(on):
+                source.tapped = on
+            case commands.Restore() if isinstance(source, Playback) and _is_other_room(command, source):
+                self._open("Building the room", lambda: source.rebuilt(command))
             case commands.Export() if isinstance(source, Playback):
                 self._saving.append(source.export(command))
             case commands.KeepLast() if isinstance(source, LiveSource):
@@ -162,11 +167,12 @@ class Server:
             self._notices.append(saved.result())
         if source := self._source:
             source.speaker.device = self._speaker
-            source.speaker.playhead.gain = 0 if source.muted else 10 ** (self._state["gain"] / 20)
+            source.speaker.playhead.gain = 10 ** (self._state["gain"] / 20) if source.audible else 0
             source.speaker.playhead.looping = self._state["looping"]
             self._guarded(source.refresh)
             setup = source.stream.setup
-            if source.listening is not None and not 0 <= source.listening < (setup.outputs if setup else 0):
+            lanes = lane_count(setup) if setup else 1
+            if source.listening is not None and not 0 < source.listening + 1 < lanes:
                 source.listening = None
             while source.notices:
                 self._notices.append(source.notices.popleft())
@@ -192,6 +198,9 @@ class Server:
         """Obey the commands that waited, but not, on the old input, those that were meant for the new."""
         self._opening, waiting, self._waiting = None, self._waiting, deque()
         for command in waiting:
+            if self._opening:  # one of them has begun another
+                self._waiting.append(command)
+                continue
             if succeeded or isinstance(command, commands.Preference | commands.ListDevices):
                 self._guarded(self._obey, command)
             self._state["obeyed"] += 1
@@ -199,17 +208,19 @@ class Server:
     def _publish(self) -> bool:
         state = {**_NOTHING, **self._state}
         if source := self._source:
-            state |= self._guarded(source.describe) or {}
             state |= {"stream": source.stream, "listening": source.listening, "muted": source.muted}
+            state |= self._guarded(source.describe) or {}
             state["silent"] = source.speaker.problem
         jobs = [job for job in (self._opening, *reversed(self._saving), self._listing) if job]
         state["task"] = jobs[0].task if jobs else state["task"]
+        if any(job.task.saving for job in jobs):
+            state["task"] = replace(state["task"], saving=True)
         state["notices"] = tuple(self._notices)
         self._notices.clear()
         changes = {
             name: value for name, value in state.items() if not _same(value, self._sent.get(name, ...))
         }
-        self._sent = {**state, "columns": None, "notices": ()}
+        self._sent = {**state, "columns": None, "notices": (), "sound": None}
         if changes:
             self._parent.send(changes)
         return bool(changes)
@@ -222,8 +233,12 @@ class Server:
             job.join(1.5)
 
 
+def _is_other_room(command: commands.Restore, source: Source) -> bool:
+    return bool(command.scene and source.stream.scene and command.scene != source.stream.scene)
+
+
 def _same(one: object, other: object) -> bool:
-    by_identity = other is None or isinstance(one, Stream | Meters | Beams | Timeline)
+    by_identity = one is None or other is None or isinstance(one, Stream | Meters | Beams | Timeline | Cues)
     return one is other if by_identity else one == other
 
 

@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
-import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import msgspec
+
+from bssgui.audio.raw import RawFormat
+from bssgui.audio.recording import Mixture, Recording
 from bssgui.audio.saving import write_atomically
-from bssgui.engine.cues import Cues
+from bssgui.engine import commands
+from bssgui.engine.cues import Cues, Name
+from bssgui.engine.folder import RECORD, find_take
+from bssgui.engine.recognition import UNKNOWN_BASIS
+from bssgui.engine.snapshot import Snapshot
+from bssgui.engine.state import Beginning
 from bssgui.engine.variant import SHARED, Variant, check_variants
 from bssgui.errors import InputError
 from bssgui.scenes import Scene, scene_from_json, scene_to_json
 from bssgui.separation.settings import Settings
+from bssgui.versioned import read_versioned, to_bytes
 
-VERSION = 1
+if TYPE_CHECKING:
+    from bssgui.scenes.renderer import Renderer
+
+VERSION = 2
 SUFFIX = ".bssgui"
-LARGEST_FILE = 32 * 1024**2  # bytes
-LATEST = 1e9  # seconds
 
 
 @dataclass(frozen=True)
@@ -26,12 +36,14 @@ class Session:
     """A take or a scene, with everything that was chosen for it."""
 
     files: tuple[Path, ...] = ()
+    take: Path | None = None  # its folder, if `files` is the input of a take that was opened as one
+    raw: RawFormat | None = None  # for files with no header
     scene: Scene | None = None
     mixed: bool = False  # `files` are per-source images: their sum is the take, and they are its references
     references: tuple[Path, ...] = ()
-    settings: Settings = field(default_factory=Settings)  # `cues` and `names` number the outputs of these
+    settings: Settings = field(default_factory=Settings)
     cues: Cues = field(default_factory=Cues)
-    names: tuple[str, ...] = ()  # per output; empty for one that has no name
+    names: tuple[str, ...] = ()
     variants: tuple[Variant, ...] = ()
     oracle: bool = False  # compare with the scene's true moves as marks, in place of the user's
 
@@ -40,36 +52,65 @@ class Session:
         """What variants start from: the facts of the take, and none of the choices about method."""
         return Settings(**{name: getattr(self.settings, name) for name in (*SHARED, "sources", "direction")})
 
+    def state(self, settings: Settings) -> Beginning | None:
+        """How a run with these settings begins, if it is of a take."""
+        take = find_take([self.take]) if self.take else None
+        return take.with_settings(settings).state if take else None
+
+    def open_sound(self) -> Recording | Renderer:
+        if self.scene:
+            from bssgui.scenes.renderer import Renderer
+
+            return Renderer(self.scene)
+        return Mixture(self.files, self.raw) if self.mixed else Recording(self.files, self.raw)
+
+    def opening(self) -> commands.OpenFiles | commands.OpenScene:
+        """The command that plays it."""
+        if self.scene:
+            return commands.OpenScene(self.scene, self.settings, self.cues)
+        return commands.OpenFiles(
+            (self.take,) if self.take else self.files, self.settings, self.cues, self.raw
+        )
+
+    def following(self, snapshot: Snapshot) -> Session:
+        """With the input, settings and cues that the engine has now."""
+        stream = snapshot.stream
+        if not stream or not stream.setup or stream.kind == "live":
+            raise InputError("open a recording first; to use live sound here, record a take and open that")
+        return replace(
+            self,
+            files=stream.paths,
+            take=stream.take,
+            raw=stream.raw,
+            scene=stream.scene,
+            mixed=False,
+            settings=stream.setup.settings,
+            cues=snapshot.cues,
+        )
+
 
 def save_session(session: Session, path: Path) -> None:
     """Replace `path` in one step, so that a failure leaves what was there."""
-    import msgspec
-
     folder = path.absolute().parent
     record = {
         "version": VERSION,
         "files": [_place(file, folder) for file in session.files],
+        "take": bool(session.take),
+        "raw": session.raw and str(session.raw),
         "scene": session.scene and scene_to_json(session.scene, folder),
         "mixed": session.mixed,
         "references": [_place(file, folder) for file in session.references],
         "settings": session.settings.to_json(),
-        "cues": msgspec.to_builtins(session.cues),
-        "names": session.names,
-        "variants": [variant.name for variant in session.variants],
+        "variants": [variant.to_json() for variant in session.variants],
         "oracle": session.oracle,
+        "cues": msgspec.to_builtins(session.cues),
     }
-    write_atomically(path, json.dumps(record, indent=2).encode())
+    write_atomically(path, to_bytes(record))
 
 
 def load_session(path: Path) -> Session:
-    try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"it is larger than the limit of {LARGEST_FILE >> 20} MB")
-        return _from_json(json.loads(path.read_bytes()), path.absolute().parent)
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path.name} is not a session file: {error}") from error
+    folder = path.absolute().parent
+    return read_versioned(path, "session", VERSION, lambda record, version: _session(record, version, folder))
 
 
 @dataclass(frozen=True)
@@ -88,11 +129,13 @@ class _Place:
 class _Record:
     settings: dict[str, Any]
     files: tuple[_Place, ...] = ()
+    take: bool = False
+    raw: str | None = None
     scene: dict[str, Any] | None = None
     mixed: bool = False
     references: tuple[_Place, ...] = ()
     cues: Cues = field(default_factory=Cues)
-    names: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # per output; format 1 only
     variants: tuple[str, ...] = ()
     oracle: bool = False
 
@@ -103,39 +146,32 @@ def _place(file: Path, folder: Path) -> dict[str, str]:
     return {"relative": Path(relative).as_posix(), "absolute": str(file)}
 
 
-def _check_cues(cues: Cues) -> None:
-    marks = cues.marks + cues.dismissed
-    if any(mark.source < 0 for mark in marks):
-        raise InputError("the source of a mark must be 0 or more")
-    times = [cue.time for group in (marks, cues.aims, cues.shedding) for cue in group]
-    if not all(0 <= time <= LATEST for time in times):
-        raise InputError(f"every time must be between 0 and {LATEST:g} s")
-
-
-def _from_json(data: Any, folder: Path) -> Session:
-    import msgspec
-
-    version = data.get("version") if isinstance(data, dict) else None
-    if not isinstance(version, int | float):
-        raise InputError("it is not a session file: it has no version")
-    if version > VERSION:
-        raise InputError(f"it is a version {version} session, from a newer bssgui: update to read it")
+def _session(data: dict[str, Any], version: int, folder: Path) -> Session:
     if unknown := data.keys() - {"version", *_Record.__dataclass_fields__}:
         raise InputError(f"a session has no {min(unknown)!r}")
     record = msgspec.convert(data, _Record, strict=False)
-    _check_cues(record.cues)
+    record.cues.check()
     if bool(record.files) == bool(record.scene):
         raise InputError("a session must have either files or a scene")
-    variants = tuple(map(Variant.parse, record.variants))
+    variants = tuple(map(Variant.from_json, record.variants))
     check_variants(variants)
+    files = tuple(place.find(folder) for place in record.files)
+    settings = Settings.from_json(record.settings, version)
     return Session(
-        files=tuple(place.find(folder) for place in record.files),
+        files=files,
+        take=files[0].parent if record.take and files and (files[0].parent / RECORD).exists() else None,
+        raw=RawFormat.parse(record.raw) if record.raw else None,
         scene=scene_from_json(record.scene, folder) if record.scene else None,
         mixed=record.mixed,
         references=tuple(place.find(folder) for place in record.references),
-        settings=Settings.from_json(record.settings, int(version)),
-        cues=record.cues,
-        names=record.names,
+        settings=settings,
+        cues=record.cues if version > 1 else _cues_of_format_1(record, settings),
         variants=variants,
         oracle=record.oracle,
     )
+
+
+def _cues_of_format_1(record: _Record, settings: Settings) -> Cues:
+    """They held only outputs' numbers, and only the published methods still give those to the same people."""
+    names = tuple(Name(source, text) for source, text in enumerate(record.names) if text)
+    return replace(record.cues, names=names, basis="" if settings.published else UNKNOWN_BASIS)

@@ -12,12 +12,14 @@ import numpy as np
 from bssgui.audio.speaker import Speaker
 from bssgui.engine.commands import Command
 from bssgui.engine.display import METER_SECONDS, Painter, measure
+from bssgui.engine.results import talkers_in
 from bssgui.engine.snapshot import Beams, Meters, Notice, Stream
 from bssgui.errors import InputError, explain
 from bssgui.log import log_exception, log_path
 from bssgui.separation.methods import Trait
 
 MOST_NOTICES = 32
+LONGEST_TAP = 2.0  # seconds
 
 
 class Source(ABC):
@@ -30,9 +32,15 @@ class Source(ABC):
         self.notices: deque[Notice] = deque(maxlen=MOST_NOTICES)
         self.listening: int | None = None
         self.muted = False
+        self.tapped = False  # whether snapshots carry the sound
+        self._tapped_to: int | None = None  # the sample up to which they have
         self.failed = False  # nothing can be done with it any more
         self._painter = Painter(stream.rate, self.lanes, self.beams)
         self._metered: tuple[int, Meters | None] = (-1, None)
+
+    @property
+    def audible(self) -> bool:
+        return not self.muted
 
     @property
     @abstractmethod
@@ -50,6 +58,10 @@ class Source(ABC):
     @abstractmethod
     def describe(self) -> dict[str, Any]:
         """The fields of `Snapshot` that it knows."""
+
+    @abstractmethod
+    def sound(self, start: int, count: int) -> np.ndarray | None:
+        """(count,) of the lane that is listened to; None if it is not ready."""
 
     @abstractmethod
     def lanes(self, start: int, count: int) -> np.ndarray:
@@ -75,7 +87,23 @@ class Source(ABC):
             meters = measure(self.lanes(end - count, count))
             clipped = np.r_[self.clips(end - count, count), meters.clipped[1:]]
             self._metered = end, replace(meters, clipped=clipped)
-        return {"position": now, "columns": columns, "meters": self._metered[1], "beams": self.beams(now)}
+        beams = self.beams(now)
+        return {
+            "position": now,
+            "columns": columns,
+            "meters": self._metered[1],
+            "beams": beams,
+            "talkers": talkers_in(beams.view, beams.azimuths) if beams else (),
+            "sound": self._tap(end),
+        }
+
+    def _tap(self, end: int) -> np.ndarray | None:
+        """What has been heard since the last call; nothing across a jump."""
+        start, self._tapped_to = self._tapped_to, end if self.tapped else None
+        if start is None or not 0 < end - start < LONGEST_TAP * self.stream.rate:
+            return None
+        sound = self.sound(start, end - start)
+        return np.zeros(end - start, np.float32) if sound is None else sound
 
 
 def notice_of(error: Exception, reconnect: bool = False) -> Notice:

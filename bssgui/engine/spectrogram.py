@@ -21,13 +21,13 @@ def columns(read: Callable[[int, int], np.ndarray], rate: int, centres: np.ndarr
     parts = []
     for batch in np.split(np.asarray(centres, int), range(together, len(centres), together)):
         lanes = np.ascontiguousarray(read(int(batch[0]) - size // 2, int(batch[-1] - batch[0]) + size).T)
-        frames = sliding_window_view(lanes, size, axis=1)[:, batch - batch[0]]
+        sounding = lanes.any(1)
+        frames = sliding_window_view(lanes, size, axis=1)[np.flatnonzero(sounding)[:, None], batch - batch[0]]
         with np.errstate(all="ignore"):
             levels = np.log10(np.abs(np.fft.rfft(frames * window)[..., bins]))
         low, high = DB_RANGE
-        parts.append(
-            np.fmin(np.fmax((levels - low / 20) * (20 * 255 / (high - low)), 0), 255).astype(np.uint8)
-        )
+        parts.append(np.zeros((len(lanes), len(batch), ROWS), np.uint8))
+        parts[-1][sounding] = np.fmin(np.fmax((levels - low / 20) * (20 * 255 / (high - low)), 0), 255)
     return np.concatenate(parts, axis=1)
 
 

@@ -11,7 +11,7 @@ import importlib
 import io
 import pickle
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from types import MethodType
@@ -28,7 +28,16 @@ TRUSTED = ("bssgui.separation.", "bssgui.dsp.", "bssgui.arrays.geometry")
 _PLAIN = {(kind.__module__, kind.__name__): kind for kind in (deque, complex, slice, range)}
 
 
-def save_state(path: Path, separator: Separator) -> None:
+@dataclass(frozen=True)
+class Beginning:
+    """How a take begins that cannot be repeated from its input and settings alone."""
+
+    outputs: tuple[Path, ...]  # where its own outputs would be, which give the talkers' order
+    file: Path | None = None  # what had been learnt before it, if that is for the settings in hand
+    identity: str = ""  # which that file must bear; empty for a take of format 1
+
+
+def save_state(path: Path, identity: str, separator: Separator) -> None:
     arrays: dict[str, Any] = {}
     shared = {id(value): ("shared", name) for name, value in _shared(separator).items()}
 
@@ -49,14 +58,17 @@ def save_state(path: Path, separator: Separator) -> None:
         np.savez(
             file,
             version=code_version(),
+            identity=identity,
             setup=_fingerprint(separator),
             tree=np.frombuffer(tree.getvalue(), np.uint8),
             **arrays,
         )
 
 
-def load_state(path: Path, fresh: Separator) -> Separator:
-    """The stored separator; or `fresh`, a new one with the take's settings, if other code stored it."""
+def load_state(path: Path, identity: str, fresh: Separator) -> Separator:
+    """The stored separator. `fresh` is a new one with the take's settings."""
+    if not identity:
+        raise InputError(f"{path.name} is in an older format")
 
     class Unpickler(pickle.Unpickler):
         def persistent_load(self, key: tuple[Any, ...]) -> Any:
@@ -83,15 +95,15 @@ def load_state(path: Path, fresh: Separator) -> Separator:
     try:
         with np.load(path) as archive:
             arrays = dict(archive)
-        if str(arrays["version"]) != code_version():
-            return fresh
+        if str(arrays["version"]) != code_version() or str(arrays["identity"]) != identity:
+            raise KeyError("version")
         separator = Unpickler(io.BytesIO(arrays["tree"].tobytes())).load()
     except Exception as error:  # damage can surface as nearly any exception
-        raise InputError(f"{path} is missing or damaged: open the take's input.wav instead") from error
+        raise InputError(f"{path} is missing or damaged") from error
     if not isinstance(separator, type(fresh)):
-        raise InputError(f"{path} is damaged: open the take's input.wav instead")
+        raise InputError(f"{path} is damaged")
     if str(arrays.get("setup")) != _fingerprint(fresh):
-        raise InputError(f'{path} was learnt with other settings or input: set "state" to false in run.json')
+        raise InputError(f"{path} was learnt with other settings or input")
     return separator
 
 

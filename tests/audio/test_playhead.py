@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bssgui.audio.playhead import CEILING, Follower, Playhead
+from bssgui.audio.playhead import CEILING, LivePlayhead, Playhead
 
 RATE = 16000
 
@@ -76,7 +76,7 @@ def test_the_end_stops_or_loops(looping):
 def test_the_delay_does_not_creep_when_the_two_clocks_differ(drift):
     """1000 ppm is ten times a poor crystal: 120 ms in these two minutes."""
     random, end, delays = np.random.default_rng(0), 0, []
-    follower = Follower(tone(200), RATE, lambda: end)
+    follower = LivePlayhead(tone(200), RATE, lambda: end)
     follower.playing = True
     follower.restart(0.01)
     for block in range(6000):
@@ -92,10 +92,22 @@ def test_the_delay_does_not_creep_when_the_two_clocks_differ(drift):
 
 def test_after_a_stall_the_dropout_is_counted_and_the_delay_comes_back():
     end = 0
-    follower = Follower(tone(200), RATE, lambda: end)
+    follower = LivePlayhead(tone(200), RATE, lambda: end)
     follower.playing = True
     for block in range(1000):
         end = end if 200 <= block < 225 else RATE + block * 320
         follower.render(320, RATE)
     assert follower.dropouts == 1
     assert end - follower.position < 0.025 * RATE
+
+
+def test_a_region_is_looped():
+    playhead = Playhead(lambda start, count: np.zeros(count, np.float32), RATE, 10 * RATE)
+    playhead.playing = playhead.looping = True
+    playhead.region = (1000, 1500)
+    playhead.seek(1200)
+    positions = []
+    for _ in range(5):
+        playhead.render(100, RATE)
+        positions.append(playhead.position)
+    assert positions == [1300, 1400, 1500, 1100, 1200]

@@ -40,9 +40,8 @@ class Listener:
         self.pipeline = new_pipeline()
         self.separation = Separation(self.capture, 2)
         self.separation.patience = URGENT_PATIENCE
-        started = threading.Event()
-        self.separation.ask(self.separation.swap, self.pipeline, 0, None, started.set)
-        started.wait()
+        self.separation.ask(self.separation.swap, self.pipeline, 0, None, {})
+        eventually(lambda: self.separation.setup)
 
     def deliver(self, blocks):
         """Blocks that come back to back, once the last of their sound has met the microphone."""

@@ -17,6 +17,7 @@ from driving import Driver, eventually, outputs_in, ready, talkers
 from bssgui.audio.choice import Microphone
 from bssgui.cli.main import main
 from bssgui.engine import commands as do
+from bssgui.engine.folder import find_take
 from bssgui.separation.settings import Settings
 
 pytestmark = pytest.mark.skipif(not rigs.AVAILABLE, reason="needs PulseAudio")
@@ -68,6 +69,11 @@ def assert_runs_again(take):
     np.testing.assert_array_equal(outputs_in(again), outputs_in(take))
 
 
+def all_of(take):
+    """The sum of the talkers and the Rest."""
+    return sum(sf.read(path)[0] for path in take.glob("*.wav") if path.name != "input.wav")
+
+
 def inputs_in(take):
     return sf.read(take / "input.wav", dtype="f4")[0]
 
@@ -77,7 +83,7 @@ def test_a_take_with_marks_and_a_change_of_method_loses_nothing_and_runs_again(r
     assert (running.snapshot.stream.channels, running.snapshot.stream.rate) == (4, RATE)
     record_for(running, 0.4, do.Record(take))
     assert [mark.source for mark in record_for(running, 0.4, do.Mark(1)).marks if mark.by == "user"] == [1]
-    assert running.notice(do.Configure(Settings("ip", fft=512))).folder == take
+    assert running.notice(do.Configure(Settings("ip", fft=512, sources=2))).folder == take
     record_for(running, 0.4)
     assert running.notice(do.StopRecording()).folder == rest
     assert_was_sent(np.concatenate([inputs_in(take), inputs_in(rest)]))
@@ -87,13 +93,43 @@ def test_a_take_with_marks_and_a_change_of_method_loses_nothing_and_runs_again(r
 
     kept = running.notice(do.KeepLast(tmp_path / "kept")).folder
     at = np.flatnonzero((inputs_in(kept) == inputs_in(take)[0]).all(1))[0]
-    np.testing.assert_array_equal(outputs_in(kept)[at : at + 4000, :2], outputs_in(take)[:4000])
-    assert {"source": 2, "by": "user"}.items() <= json.loads((kept / "run.json").read_text())["events"][
-        -1
-    ].items()
+    np.testing.assert_allclose(all_of(kept)[at : at + 4000], all_of(take)[:4000], atol=1e-6)
+    assert len(find_take([kept]).cues.marks) == 1
+
+    running.do(do.Configure(replace(SMALL, sources=1)), until=ready)
+    fewer = running.notice(do.KeepLast(tmp_path / "fewer")).folder
+    assert all(mark.source == 0 for mark in find_take([fewer]).cues.marks)
 
     running.do(do.Close())
     eventually(lambda: not rig.captures())
+
+
+def test_a_take_keeps_names_and_cannot_be_overwritten_while_it_is_recorded(running, tmp_path, capsys):
+    take = tmp_path / "take"
+    assert record_for(running, 0.5, do.Rename(1, "Anna"), do.Record(take)).names == ("", "Anna")
+    assert main(["record", "--device", "array", "-o", str(take), "--overwrite"]) == 1
+    assert "is being recorded" in capsys.readouterr().err
+    running.notice(do.StopRecording())
+    assert find_take([take]).cues.name(1) == "Anna"
+    assert sf.info(take / "rest.wav").frames == len(inputs_in(take))
+
+
+def test_a_replay_is_heard_though_muted_and_teaches_nothing(rig, running, tmp_path):
+    heard, sources = rig.overhear(), []
+
+    def over(snapshot):
+        if snapshot.replay and snapshot.replay.source not in sources:
+            sources.append(snapshot.replay.source)
+        return not snapshot.replay
+
+    record_for(running, 1, do.Record(tmp_path / "take"))
+    assert running.do(do.Replay(0.4), until=over).muted
+    assert sources[0] is None and len(sources) > 1 and heard().any()
+    record_for(running, 1.6)
+    running.notice(do.StopRecording())
+    held, resumed = find_take([tmp_path / "take"]).cues.shedding[-2:]
+    assert not held.adapt and resumed.adapt and resumed.time - held.time > 0.9 * len(sources)
+    assert_runs_again(tmp_path / "take")
 
 
 def test_when_the_cpu_falls_behind_adaptation_is_shed_and_the_take_still_runs_again(running, tmp_path):

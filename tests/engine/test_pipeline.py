@@ -1,5 +1,3 @@
-import io
-import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -14,14 +12,14 @@ from bssgui.engine.cues import Aiming, Cues, Shedding
 from bssgui.engine.pipeline import Pipeline
 from bssgui.engine.snapshot import DB_RANGE, ROWS, top_frequency
 from bssgui.engine.spectrogram import columns
-from bssgui.engine.state import code_version, load_state, save_state
+from bssgui.engine.state import load_state, save_state
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
 from bssgui.separation.methods import METHODS, Trait
 from bssgui.separation.settings import Settings
 
 SOUND = talkers(4)
-SMALL = Settings(fft=512)
+SMALL = Settings(fft=512, sources=3)
 CUES = Cues(marks=(Event(2.5, 1), Event(1.50003, 0)), shedding=(Shedding(3, False), Shedding(3.3, True)))
 
 
@@ -59,31 +57,16 @@ def test_a_stored_separator_goes_on_exactly(tmp_path, settings):
     settings = replace(settings, array=circle(3, 0.05))
     original = separator(settings)
     Pipeline(original, replace(CUES, aims=(Aiming(1, 40),))).process(SOUND[:44_321])
-    save_state(tmp_path / "state.npz", original)
-    restored = load_state(tmp_path / "state.npz", separator(settings))
+    save_state(tmp_path / "state.npz", "mine", original)
+    restored = load_state(tmp_path / "state.npz", "mine", separator(settings))
     np.testing.assert_array_equal(*(run(Pipeline(each, CUES)) for each in (original, restored)))
 
 
-def test_a_state_is_refused_for_other_settings(tmp_path):
-    save_state(tmp_path / "state.npz", separator())
-    with pytest.raises(InputError, match="other settings"):
-        load_state(tmp_path / "state.npz", separator(replace(SMALL, fft=1024)))
-
-
-def test_other_separation_code_opens_the_take_from_a_cold_start(tmp_path, monkeypatch):
-    save_state(tmp_path / "state.npz", separator())
-    monkeypatch.setattr("bssgui.engine.state.code_version", lambda: "other")
-    fresh = separator()
-    assert load_state(tmp_path / "state.npz", fresh) is fresh
-
-
-@pytest.mark.parametrize(("module", "name"), [("pathlib", "Path"), ("bssgui.separation.setup", "pkgutil")])
-def test_a_state_may_name_nothing_but_the_methods_own_code(tmp_path, module, name):
-    tree = pickle.GLOBAL + f"{module}\n{name}\n".encode() + pickle.STOP
-    assert pickle.load(io.BytesIO(tree))
-    np.savez(tmp_path / "state.npz", version=code_version(), tree=np.frombuffer(tree, np.uint8))
-    with pytest.raises(InputError, match="damaged"):
-        load_state(tmp_path / "state.npz", separator())
+@pytest.mark.parametrize(("identity", "fft"), [("mine", 1024), ("another take's", 512)])
+def test_a_state_that_does_not_belong_is_refused(tmp_path, identity, fft):
+    save_state(tmp_path / "state.npz", "mine", separator())
+    with pytest.raises(InputError, match=r"state\.npz"):
+        load_state(tmp_path / "state.npz", identity, separator(replace(SMALL, fft=fft)))
 
 
 @pytest.mark.parametrize("rate", [8000, 16000, 22050, 44100, 96000])

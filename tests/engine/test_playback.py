@@ -26,7 +26,7 @@ from bssgui.scenes.renderer import Renderer
 from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings
 
-SMALL = Settings(fft=1024)
+SMALL = Settings(fft=1024, sources=3)
 
 
 @pytest.fixture(scope="module")
@@ -55,8 +55,9 @@ def engine(shared_engine, sound):
 
 def straight(sound, settings, cues):
     """(samples, lanes) as playing from the start gives them."""
-    outputs = start_pipeline(sound, settings, cues, id).pull(sound, sound.samples)
-    return np.column_stack([sound.read(0, sound.samples)[:, 0], outputs])
+    pipeline = start_pipeline(sound, settings, cues, id)
+    pipeline.rest = pipeline.setup.has_rest
+    return np.column_stack([sound.read(0, sound.samples)[:, 0], pipeline.pull(sound, sound.samples)])
 
 
 def await_picture(engine, lanes, start, end):
@@ -78,10 +79,11 @@ def test_the_picture_follows_seeks_marks_and_methods(engine, sound):
     engine.do(do.MoveMark(Event(18, 1), 5), do.Seek(13))
     await_picture(engine, straight(sound, SMALL, Cues((Event(5, 1),))), 2, 13)
     other = replace(SMALL, method="ip", sources=2)
-    engine.do(do.Listen(2), do.Configure(other), until=ready)
-    await_picture(engine, straight(sound, other, Cues((Event(5, 1),))), 2, 13)
+    engine.do(do.Listen(3), do.Configure(other), until=ready)
+    await_picture(engine, straight(sound, other, Cues()), 2, 13)
     assert engine.snapshot.listening is None
-    engine.do(do.RemoveMark(Event(5, 1)), do.Configure(SMALL), until=ready)
+    assert Event(5, 1) in engine.do(do.Configure(SMALL), until=ready).marks
+    engine.do(do.RemoveMark(Event(5, 1)), until=ready)
     await_picture(engine, straight(sound, SMALL, Cues()), 2, 13)
 
 
@@ -108,7 +110,7 @@ def test_a_paused_engine_falls_silent(engine):
 def test_export_writes_what_was_played(engine, sound, tmp_path):
     assert engine.notice(do.Mark(0, 7), do.Export(tmp_path / "out")).folder == tmp_path / "out"
     np.testing.assert_array_equal(
-        outputs_in(tmp_path / "out"), straight(sound, SMALL, Cues((Event(7, 0),)))[:, 1:]
+        outputs_in(tmp_path / "out"), straight(sound, SMALL, Cues((Event(7, 0),)))[:, 1:-1]
     )
     assert "already holds" in engine.notice(do.Export(tmp_path / "out")).text
 
@@ -117,9 +119,11 @@ def test_what_cannot_be_done_is_explained_and_changes_nothing(engine, tmp_path):
     before = engine.snapshot.stream
     refusals = {
         "does not exist": do.OpenFiles((tmp_path / "absent.wav",), SMALL),
-        "5 sources": do.Configure(Settings(sources=5)),
+        "only 3 channels": do.Configure(Settings(mics=(0, 5))),
         "source 4": do.Mark(3),
         "cannot be aimed": do.Aim(30),
+        "only a talker": do.Join(1, 1),
+        "Only live sound": do.Replay(),
         "not a time": do.Seek(float("nan")),
         "Only a microphone": do.Record(tmp_path),
         "no input device": do.OpenMicrophone(do.Microphone("array"), SMALL),
@@ -148,15 +152,39 @@ def test_an_aim_holds_from_its_moment_and_is_exported(engine, sound, tmp_path):
 
 def test_a_scene_is_scored_and_a_drag_is_heard(engine):
     scene = replace(load_scene("jump"), seconds=16)
-    chosen = scene.settings()
+    chosen = replace(scene.settings(), sources=4)
     engine.do(do.OpenScene(scene, chosen), do.Seek(15), until=ready)
     timeline = engine.do(until=lambda s: s.timeline and np.isfinite(s.timeline.scores[70]).any()).timeline
     assert sorted(timeline.talkers) == [0, 1, 2, 3]
     assert np.nanmean(timeline.scores[timeline.times > 12]) > 3
+    scores = engine.do(do.Select((12, 16)), until=lambda s: s.region_scores).region_scores
+    assert np.mean(scores) == pytest.approx(np.nanmean(timeline.scores[timeline.times > 13]), abs=3)
     x, y = scene.talkers[0].place(0)
     dragged = editing.dragged(scene, 0, 13, x + 0.3, y + 0.3)
     assert engine.do(do.EditScene(dragged, 13)).stream.scene == dragged
     await_picture(engine, straight(Renderer(dragged), chosen, Cues()), 13, 15)
+
+
+def test_another_room_keeps_the_playhead_and_the_work(engine):
+    scene = replace(load_scene("jump"), seconds=5, rate=8000, rt60=0.15)
+    scene = replace(scene, talkers=scene.talkers[1:3])
+    chosen = replace(scene.settings(), sources=2)
+    engine.do(do.OpenScene(scene, chosen), do.Seek(4), do.Listen(1), until=ready)
+    before = engine.do(do.Rename(1, "Anna"), until=lambda s: s.cues.sightings and s.timeline.talkers)
+    other = replace(scene, rt60=0.2, talkers=scene.talkers[::-1])
+    after = engine.do(do.Restore(chosen, before.cues, other), until=lambda s: ready(s) and s.timeline.talkers)
+    assert (after.stream.scene, after.stream.number, after.position) == (other, before.stream.number, 4)
+    assert after.timeline.talkers[after.names.index("Anna")] == 1 - before.timeline.talkers[1]
+
+
+def test_a_tap_gives_the_sound_that_is_played(engine, sound):
+    heard = []
+    engine.do(do.Seek(3), do.Tap(True), until=ready)
+    engine.send(do.Play())
+    while sum(map(len, heard)) < 4000:
+        snapshot = engine.poll(60)
+        heard += [] if snapshot.sound is None else [snapshot.sound]
+    np.testing.assert_array_equal(np.concatenate(heard)[:4000], sound.read(48000, 4000)[:, 0])
 
 
 def test_a_killed_engine_is_reported_and_comes_back_where_it_was(engine):
@@ -186,7 +214,7 @@ def test_in_little_memory_any_history_ends_in_what_straight_playing_gives(sound,
             eventually(lambda sample=sample: played.is_exact(sample))
             start = played.chunks.index(sample) * played.size
             wanted = straight(sound, SMALL, cues)[start : start + played.size]
-            np.testing.assert_array_equal(played.chunks.at(start).lanes, wanted)
+            np.testing.assert_array_equal(played.chunks.read(start, len(wanted))[0], wanted)
             assert len(played.chunks.stored) < 100
         played.close()
 
@@ -195,7 +223,7 @@ def test_a_new_chunk_fades_into_an_old_one_until_that_is_replaced_too():
     shelf = chunks.Chunks(6400, 16000, 1)
 
     def store(index, level):
-        shelf.store(index, chunks.Chunk(np.full((3200, 1), level, "f4"), (), False), True, 0)
+        shelf.store(index, chunks.Chunk.of(np.full((3200, 1), level, "f4"), (), False), True, 0)
         return shelf.read(0, 6400)[0][:, 0]
 
     store(0, 0), store(1, 0)

@@ -1,6 +1,7 @@
 import json
+import os
 import shutil
-from contextlib import suppress
+import sys
 from dataclasses import replace
 
 import pytest
@@ -8,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bssgui.arrays import circle
+from bssgui.audio.raw import RawFormat
 from bssgui.engine.comparison.presets import reproduction
-from bssgui.engine.cues import Aiming, Cues
+from bssgui.engine.cues import Aiming, Cues, Joining, Name
 from bssgui.engine.session import Session, load_session, save_session
+from bssgui.engine.unsaved import find_unsaved, forget_unsaved, keep_unsaved
 from bssgui.engine.variant import Variant
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
@@ -31,8 +34,14 @@ def session_in(folder, reference):
         files=(folder / "prise été.wav",),
         references=(reference,),
         settings=Settings("iss", array=circle(3, 0.05), mics=(0, 2, 3), forget=0.9),
-        cues=Cues((Event(1.5, 0),), (Event(4.0, 1, "detector"),), (Aiming(2.0, None),)),
-        names=("<b>Anna", "", "=録音"),
+        raw=RawFormat("s16le", 4, 16000),
+        cues=Cues(
+            marks=(Event(1.5, 0),),
+            dismissed=(Event(4.0, 1, "detector"),),
+            aims=(Aiming(2.0, None),),
+            joins=(Joining(0, 1, 0), Joining(0, 3, None)),
+            names=(Name(0, "<b>Anna"), Name(2, "=録音")),
+        ),
         variants=(Variant("ip"), Variant.parse("fastoss+forget=0.98+no-postfilter")),
     )
 
@@ -65,7 +74,7 @@ def changed(saved, **changes):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"version": 2}, "newer bssgui"),
+        ({"version": 3}, "newer bssgui"),
         ({"version": None}, "no version"),
         ({"files": []}, "files or a scene"),
         ({"variants": ["ip", "magic"]}, "'magic' is not a method"),
@@ -82,10 +91,32 @@ def test_a_session_that_cannot_be_used_names_the_cause(saved, changes, cause):
 
 @given(key=st.sampled_from([*Session.__dataclass_fields__, "version"]), value=VALUES)
 def test_any_value_is_refused_or_gives_a_session_that_saves_again(saved, key, value):
-    with suppress(InputError):
+    try:
         session = changed(saved, **{key: value})
-        save_session(session, saved.with_name("again.bssgui"))
-        assert load_session(saved.with_name("again.bssgui")) == session
+    except InputError as error:
+        assert "changed.bssgui" in str(error)
+        return
+    save_session(session, saved.with_name("again.bssgui"))
+    assert load_session(saved.with_name("again.bssgui")) == session
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_file_whose_name_is_not_unicode_is_found_again(tmp_path):
+    session = Session(files=(tmp_path / os.fsdecode(b"caf\xe9.wav"),))
+    save_session(session, tmp_path / "a.bssgui")
+    assert load_session(tmp_path / "a.bssgui") == session
+
+
+def test_unsaved_work_is_kept_for_each_recording(tmp_path, monkeypatch):
+    monkeypatch.setattr("bssgui.engine.unsaved.user_state_path", lambda *_, **__: tmp_path / "state")
+    one, namesake = (session_in(tmp_path / name, tmp_path / "reference.wav") for name in "ab")
+    room = reproduction("poster")
+    for session in (one, namesake, room):
+        keep_unsaved(session)
+    forget_unsaved(namesake)
+    assert load_session(find_unsaved(Session(files=one.files))) == one
+    assert load_session(find_unsaved(Session(scene=replace(room.scene, rt60=0.5)))) == room
+    assert find_unsaved(namesake) is None
 
 
 @given(

@@ -8,32 +8,45 @@ from pathlib import Path
 from bssgui.audio.ring import Ring
 from bssgui.audio.saving import staged
 from bssgui.audio.writer import WaveWriter
-from bssgui.engine.folder import INPUT, Run, run_files, source_path, write_run
+from bssgui.engine.cues import Cues
+from bssgui.engine.folder import INPUT, Run, run_files, write_run
 from bssgui.engine.job import Job, Report
-from bssgui.engine.live.separation import shifted
+from bssgui.engine.live.history import History
+from bssgui.engine.live.separation import Separation, shifted
+from bssgui.engine.results import Results
 from bssgui.engine.snapshot import KEEP_SECONDS, Notice, Task
-from bssgui.separation.method import Event
 from bssgui.separation.setup import Setup
 
 
 def save_excerpt(
-    folder: Path, setup: Setup, inputs: Ring, outputs: Ring, events: tuple[Event, ...]
+    folder: Path, setup: Setup, inputs: Ring, separation: Separation, history: History
 ) -> Job[Notice]:
-    rate, end = setup.rate, outputs.end
+    outputs, rate = separation.outputs, setup.rate
+    end = outputs.end
     start = max(end - KEEP_SECONDS * rate, inputs.start + rate if inputs.start else 0)
-    marks = shifted([event for event in events if start <= event.time * rate <= end], -start, rate)
+    began = start / rate
+    events = shifted(
+        [event for event in separation.events if start <= event.time * rate <= end], -start, rate
+    )
+    moments = [moment for moment in history.moments if moment.time > began]
+    seatings = [replace(one, time=one.time - began) for one in history.seatings if one.time > began]
+    cues = Cues(tuple(event for event in events if event.by == "user"), names=history.cues.names)
+    turns = history.turns()
 
     def work(report: Report) -> Notice:
         raw, separated = inputs.read(start, end - start), outputs.read(start, end - start)
         with staged(folder, lambda: run_files(folder, take=True)) as stage:
-            files = {
-                stage / INPUT: raw,
-                **{source_path(stage, k): row[:, None] for k, row in enumerate(separated.T)},
-            }
-            for path, samples in files.items():
-                with WaveWriter(path, rate, samples.shape[1]) as writer:
-                    writer.write(samples)
-            write_run(stage, replace(Run(setup, take=True), events=tuple(marks)))
+            with WaveWriter(stage / INPUT, rate, setup.channels) as writer:
+                writer.write(raw)
+            with Results(stage, setup) as results:
+                results.write(separated)
+                results.write_turns(folder.name, turns, began)
+                for moment in moments:
+                    results.write_directions(moment.time - began, moment.talkers)
+            run = Run(
+                setup, cues.sighted(seatings), tuple(events), found=results.found, take=True, mid_stream=True
+            )
+            write_run(stage, run)
         return Notice(f"Saved the last {len(raw) / rate:.1f} s in {folder}", "info", folder=folder)
 
-    return Job(Task(f"Saving the last {KEEP_SECONDS} s"), work)
+    return Job(Task(f"Saving the last {KEEP_SECONDS} s", saving=True), work)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import threading
+import uuid
 from collections import deque
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -13,21 +14,30 @@ from pathlib import Path
 import numpy as np
 
 from bssgui.audio.capture import Capture
+from bssgui.audio.saving import busy
 from bssgui.audio.writer import WaveWriter
-from bssgui.engine.folder import INPUT, STATE, Run, source_path, write_run
+from bssgui.engine.cues import SEATING_SECONDS, Cues, Name
+from bssgui.engine.folder import INPUT, STATE, Run, write_run
+from bssgui.engine.people import Seating
 from bssgui.engine.pipeline import Pipeline
+from bssgui.engine.recognition import basis_of
+from bssgui.engine.results import DIRECTION_SECONDS, Results, talkers_in
 from bssgui.engine.state import save_state
 from bssgui.errors import InputError
+from bssgui.separation.method import View
+from bssgui.separation.methods import Trait
+from bssgui.separation.setup import Setup
 
 WRITE_SECONDS = 0.1
 TURNS_PER_SAVE = 4  # writes of sound between two updates of run.json
+MOST_VIEWS = 30  # that may wait for a slow disk
 TOO_SLOW = "the disk is too slow"
 
 
 class Recorder:
     """The input comes straight from the capture's ring, so that no trouble in the separation can lose it.
 
-    Samples are numbered as in that ring. The separation's thread calls `begin`, `add` and `finish`.
+    Samples are numbered as in that ring. The separation's thread calls `begin`, `add`, `see` and `finish`.
     """
 
     def __init__(self, capture: Capture, folder: Path, seconds: float | None = None) -> None:
@@ -40,6 +50,10 @@ class Recorder:
         self._capture = capture
         self._length = math.inf if seconds is None else max(1, round(seconds * capture.rate))
         self._outputs: deque[np.ndarray] = deque()
+        self._views: deque[tuple[float, View]] = deque(maxlen=MOST_VIEWS)
+        self._seen = 0.0  # the time of the last view
+        self._seatings: list[Seating] = []
+        self._results: Results | None = None
         self._finished = threading.Event()
         self._last: tuple[int, Pipeline] | None = None
         self._saved: Run | None = None
@@ -49,17 +63,21 @@ class Recorder:
     def seconds(self) -> float:
         return (self.written - self.start) / self._capture.rate
 
-    def begin(self, start: int, pipeline: Pipeline) -> None:
+    def begin(self, start: int, pipeline: Pipeline, names: tuple[Name, ...]) -> None:
         """`pipeline` is about to take the sample `start`."""
         self.start = self.written = self._given = start
         self.end = min(self.end, start + self._length)
         self._dropouts = self._capture.dropouts
-        self._state = pipeline.separator.copy() if pipeline.separator.position else None
-        setup = pipeline.setup
-        if setup.settings.applies("sources"):  # so that running it again does not choose anew
-            setup = replace(setup, settings=replace(setup.settings, sources=setup.outputs))
-        self.run = Run(setup, take=True, state=self._state is not None)
+        setup, mid_stream = pipeline.setup, pipeline.separator.position > 0
+        storable = mid_stream and Trait.OUTSIDE not in setup.settings.info.traits
+        self._state = pipeline.separator.copy() if storable else None
+        identity = uuid.uuid4().hex if storable else ""
+        self.run = Run(setup, Cues(names=names), take=True, mid_stream=mid_stream, identity=identity)
         threading.Thread(target=self._work, daemon=True).start()
+
+    def see(self, sample: int, view: View) -> None:
+        """How things stand when the outputs have reached `sample`."""
+        self._views.append(((sample - self.start) / self._capture.rate, view))
 
     def stop(self) -> None:
         """End at the newest sample."""
@@ -97,29 +115,41 @@ class Recorder:
     def _record(self, files: ExitStack) -> None:
         assert self.run
         rate, setup = self._capture.rate, self.run.setup
+        files.enter_context(busy(self.folder))
         self._save_run()
         raw = files.enter_context(WaveWriter(self.folder / INPUT, rate, setup.channels))
-        paths = (source_path(self.folder, output) for output in range(setup.outputs))
-        writers = [files.enter_context(WaveWriter(path, rate, 1)) for path in paths]
+        self._results = results = files.enter_context(Results(self.folder, setup))
         if self._state:
-            save_state(self.folder / STATE, self._state)
+            save_state(self.folder / STATE, self.run.identity, self._state)
             self._state = None
         for turn in itertools.count():
             finished = self._finished.wait(WRITE_SECONDS)
             self._write_input(raw)
-            if finished and self._last:
-                first, pipeline = self._last
-                faults = tuple(map(str, pipeline.separator.faults))
-                self.run = replace(self.run, azimuths=pipeline.azimuths(), faults=faults)
-                self.add(first, pipeline.flush())
-            if blocks := [self._outputs.popleft() for _ in range(len(self._outputs))]:
-                for writer, samples in zip(writers, np.concatenate(blocks).T, strict=True):
-                    writer.write(samples)
+            self._write_outputs(results, setup)
             if finished:
-                return
+                break
             if turn % TURNS_PER_SAVE == 0:
                 with suppress(PermissionError):  # Windows, while another program reads it: try again later
                     self._save_run()
+        if self._last:
+            first, pipeline = self._last
+            began = (self.start - first + pipeline.given) / rate  # by the pipeline's clock
+            faults = tuple(map(str, pipeline.separator.faults))
+            self.run = replace(self.run, azimuths=pipeline.azimuths(), faults=faults)
+            self.add(first, pipeline.flush())
+            self._write_outputs(results, setup)
+            results.write_turns(self.folder.name, pipeline.turns, began)
+
+    def _write_outputs(self, results: Results, setup: Setup) -> None:
+        if blocks := [self._outputs.popleft() for _ in range(len(self._outputs))]:
+            results.write(np.concatenate(blocks))
+        while self._views:
+            time, view = self._views.popleft()
+            if time // DIRECTION_SECONDS > self._seen // DIRECTION_SECONDS:
+                results.write_directions(time, talkers_in(view, view.azimuths(setup)))
+            if time // SEATING_SECONDS > self._seen // SEATING_SECONDS:
+                self._seatings.append(Seating.in_view(time, view, setup))
+            self._seen = max(self._seen, time)
 
     def _write_input(self, raw: WaveWriter) -> None:
         ring = self._capture.ring
@@ -133,7 +163,17 @@ class Recorder:
 
     def _save_run(self) -> None:
         assert self.run
-        run = replace(self.run, dropouts=self._capture.dropouts - self._dropouts)
-        if run != self._saved:
+        run, saved = self.run, self._saved
+        marks = tuple(event for event in run.events if event.by == "user")
+        cues = replace(run.cues, marks=marks, sightings=saved.cues.sightings if saved else ())
+        if run.identity or not run.mid_stream:  # it can be repeated exactly
+            cues = replace(cues, basis=basis_of(run.setup, run.identity or None))
+        run = replace(
+            run,
+            cues=cues.sighted(self._seatings),
+            found=self._results.found if self._results else (),
+            dropouts=self._capture.dropouts - self._dropouts,
+        )
+        if not saved or run != saved or run.cues.sightings != saved.cues.sightings:
             write_run(self.folder, run)
             self._saved = run

@@ -6,22 +6,21 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from bssgui.audio.capture import Capture
 from bssgui.audio.ring import Ring
-from bssgui.engine.cues import Aiming, Shedding
+from bssgui.engine.cues import Aiming, Name, Shedding
+from bssgui.engine.live.output_ring import OutputRing
 from bssgui.engine.live.recorder import Recorder
 from bssgui.engine.pipeline import Pipeline
 from bssgui.errors import InputError
 from bssgui.separation.method import Event, View
 from bssgui.separation.setup import Setup
 
-VIEW_SECONDS = 0.1
+VIEW_SECONDS, SPARING_VIEW_SECONDS = 0.1, 1.0
 LOAD_SECONDS = 1.0
 MOST_EVENTS = 1000  # that are kept for display
 # Seconds behind the microphone at which adaptation is shed: with a listener waiting, and with none.
@@ -32,7 +31,7 @@ class Separation:
     """Samples and times are the capture's. Other threads only read attributes, and `ask` for changes."""
 
     def __init__(self, capture: Capture, outputs: int) -> None:
-        self.outputs = Ring(capture.ring.capacity, outputs)  # lined up with the input
+        self.outputs = OutputRing(capture.ring.capacity, outputs)  # lined up with the input; the Rest last
         self.setup: Setup | None = None
         self.latency = 0
         self.events: tuple[Event, ...] = ()
@@ -40,17 +39,23 @@ class Separation:
         self.load = 0.0
         self.shed_at = -math.inf  # when adaptation was last skipped, by time.perf_counter
         self.patience = PATIENCE
+        self.held = False  # learn nothing, since the room hears the outputs
         self.errors: deque[Exception] = deque(maxlen=8)
         self._capture, self._rate = capture, capture.rate
         self._pipeline: Pipeline | None = None
         self._base = 0  # the sample at which the pipeline began
         self._seen_events = 0
+        self._names: tuple[Name, ...] = ()
         self._viewed = self._timed = self._spent = 0.0
         self._recorder: Recorder | None = None
         self._requests: deque[Callable[[], object]] = deque()
         self._closed = False
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
+
+    @property
+    def running(self) -> bool:
+        return self._pipeline is not None
 
     def ask(self, request: Callable[..., object], *arguments: Any) -> None:
         """Call one of the methods below between two blocks."""
@@ -62,9 +67,13 @@ class Separation:
         self.ask(setattr, self, "_closed", True)
 
     def swap(
-        self, pipeline: Pipeline, base: int, recorder: Recorder | None, then: Callable[[], object]
+        self, pipeline: Pipeline, base: int, recorder: Recorder | None, moved: Mapping[int, int]
     ) -> None:
-        """Go on with `pipeline`, which began at the sample `base`. A take goes on in `recorder`."""
+        """Go on with `pipeline`, which began at the sample `base`. A take goes on in `recorder`.
+
+        `moved` gives the new output of each talker who has been found again.
+        """
+        pipeline.rest = pipeline.setup.has_rest
         ring, ended = self._capture.ring, self._recorder
         self.end_take()
         at = int(ended.end) if ended and recorder else ring.end
@@ -72,14 +81,11 @@ class Separation:
         if pipeline.position and 0 < at - reached < self._rate / 4:
             pipeline.process(ring.read(reached, at - reached))
         self._base = at - pipeline.position
-        self._line_up(pipeline)
-        self._pipeline, self._seen_events, self._spent = (
-            pipeline,
-            len(pipeline.separator.events),
-            pipeline.seconds,
-        )
+        self._carry_over(pipeline, moved)
+        self._pipeline = pipeline
+        self._seen_events = len(pipeline.events)
+        self._spent = pipeline.seconds
         self.view, self.latency, self.setup = None, pipeline.latency, pipeline.setup
-        then()
         if recorder:
             self.begin_take(recorder)
 
@@ -87,7 +93,7 @@ class Separation:
         if not self._pipeline:
             recorder.error = InputError("the separation is not running")
             return recorder.done.set()
-        recorder.begin(self._position, self._pipeline)
+        recorder.begin(self._position, self._pipeline, self._names)
         self._recorder = recorder
 
     def end_take(self) -> None:
@@ -114,7 +120,15 @@ class Separation:
                 cues = replace(cues, aims=(*cues.aims, Aiming(now, argument)))
             elif kind == "adapt":
                 cues = replace(cues, shedding=(*cues.shedding, Shedding(now, argument)))
+            elif kind == "join":
+                cues = replace(cues, joins=(*cues.joins, replace(argument, time=now)))
             self._recorder.run = replace(run, cues=cues)
+
+    def name(self, names: tuple[Name, ...]) -> None:
+        """What takes are to call the talkers."""
+        self._names = names
+        if self._recorder and (run := self._recorder.run):
+            self._recorder.run = replace(run, cues=replace(run.cues, names=names))
 
     @property
     def _position(self) -> int:
@@ -151,10 +165,11 @@ class Separation:
         ring, pipeline = self._capture.ring, self._pipeline
         while pipeline and self._position < end:
             patience = self.patience if pipeline.separator.adapt else self.patience / 2
-            adapt = self._capture.overdue(self._position) < patience
+            behind = self._capture.overdue(self._position) >= patience
+            adapt = not (behind or self.held)
             if adapt != pipeline.separator.adapt:
                 self.act("adapt", adapt)
-            if not adapt:
+            if behind:
                 self.shed_at = time.perf_counter()
             first = self._base + pipeline.given
             try:
@@ -171,16 +186,20 @@ class Separation:
                 self._recorder.add(first, outputs)
             self._note_events()
 
-    def _line_up(self, pipeline: Pipeline) -> None:
-        """Make the ring of outputs end where `pipeline` goes on, keeping what was heard."""
-        old, end = self.outputs, self._base + pipeline.given
-        if old.channels != pipeline.setup.outputs:
-            ring = Ring(old.capacity, pipeline.setup.outputs)
-            heard = old.read(old.start, old.end - old.start, slice(ring.channels))
-            ring.end = old.start
-            ring.write(np.pad(heard, ((0, 0), (0, ring.channels - heard.shape[1]))))
-            self.outputs = ring
-        self.outputs.skip_to(end)
+    def _carry_over(self, pipeline: Pipeline, moved: Mapping[int, int]) -> None:
+        """Keep what was heard, marked and named with its talkers, for `pipeline` to go on from."""
+        new = pipeline.setup
+        to_the_rest = dict.fromkeys(range(self.outputs.channels), new.outputs) if new.has_rest else {}
+        channels = {**to_the_rest, **moved}
+        self.outputs = self.outputs.continued(
+            new.outputs + new.has_rest, channels, self._base + pipeline.given
+        )
+        self.events = tuple(
+            replace(one, source=moved[one.source]) for one in self.events if one.source in moved
+        )
+        self._names = tuple(
+            Name(moved[name.source], name.text) for name in self._names if name.source in moved
+        )
 
     def _note_events(self) -> None:
         assert self._pipeline
@@ -195,8 +214,12 @@ class Separation:
 
     def _take_readings(self, pipeline: Pipeline) -> None:
         now = self._position / self._rate
-        if now >= self._viewed + VIEW_SECONDS * (1 if pipeline.separator.adapt else 10) or not self.view:
-            self.view, self._viewed = (pipeline.separator.view(), pipeline.setup), now
+        shedding = not (pipeline.separator.adapt or self.held)
+        if now >= self._viewed + (SPARING_VIEW_SECONDS if shedding else VIEW_SECONDS) or not self.view:
+            view, self._viewed = pipeline.view(), now
+            self.view = view, pipeline.setup
+            if self._recorder:
+                self._recorder.see(self._base + pipeline.given, view)
         if now >= self._timed + LOAD_SECONDS:
             self.load = (pipeline.seconds - self._spent) / (now - self._timed)
             self._timed, self._spent = now, pipeline.seconds

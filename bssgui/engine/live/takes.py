@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bssgui.audio.capture import Capture
+from bssgui.audio.saving import exchange
 from bssgui.engine.commands import Record
 from bssgui.engine.folder import check_free, holds_run, run_files
 from bssgui.engine.live.recorder import Recorder
@@ -68,7 +69,6 @@ class Takes:
     def _start(self, folder: Path, overwrite: bool, seconds: float | None) -> Recorder:
         check_free(folder, overwrite, take=True)
         folder.mkdir(parents=True, exist_ok=True)
-        for path in run_files(folder, take=True):
-            path.unlink()
+        exchange(folder, run_files(folder, take=True))
         self._recorders.append(Recorder(self._capture, folder, seconds))
         return self._recorders[-1]

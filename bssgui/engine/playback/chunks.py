@@ -12,14 +12,24 @@ from bssgui.engine.snapshot import COLUMN_RATE, HISTORY_COLUMNS, Beams
 
 SECONDS = 0.2
 BUDGET = 80 << 20
+MOST = 3000  # chunks, however little they weigh
 BEHIND, AHEAD = math.ceil(HISTORY_COLUMNS / COLUMN_RATE / SECONDS) + 1, 10  # chunks that are always kept
 
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    lanes: np.ndarray  # (samples, lanes)
+    lanes: dict[int, np.ndarray]  # the samples of those that are not silent
     beams: tuple[Beams, ...]  # evenly spread over it
     clipped: bool
+
+    @classmethod
+    def of(cls, lanes: np.ndarray, beams: tuple[Beams, ...], clipped: bool) -> Chunk:
+        """`lanes` is (samples, lanes)."""
+        return cls({lane: row.copy() for lane, row in enumerate(lanes.T) if row.any()}, beams, clipped)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(lane.nbytes for lane in self.lanes.values()) + sum(beams.nbytes for beams in self.beams)
 
 
 class Chunks:
@@ -31,8 +41,9 @@ class Chunks:
         self.stored: dict[int, Chunk] = {}
         self.exact: set[int] = set()  # those that are what straight playing would give
         self._lanes = lanes
-        self._capacity = BEHIND + AHEAD + 2  # raised once their weight is known
-        self._fade = np.linspace(0, 1, round(FADE_SECONDS * rate), dtype=np.float32)[:, None]
+        self._capacity = BEHIND + AHEAD + 2  # follows their weight
+        self._heaviest = 1
+        self._fade = np.linspace(0, 1, round(FADE_SECONDS * rate), dtype=np.float32)
         # How an old chunk was led into, by its number: a newer one before it fades into that, not to click.
         self._lead_ins: dict[int, np.ndarray] = {}
 
@@ -48,13 +59,13 @@ class Chunks:
 
     def store(self, index: int, chunk: Chunk, exact: bool, playhead: int) -> None:
         if index in self.stored and index + 1 in self.stored:
-            self._lead_ins.setdefault(index + 1, self.stored[index].lanes[-len(self._fade) :].copy())
+            self._lead_ins.setdefault(index + 1, self._block(index)[-len(self._fade) :].copy())
         self.stored[index] = chunk
         self._lead_ins.pop(index, None)
         if exact:
             self.exact.add(index)
-        weight = 4 * self.size * self._lanes + sum(beams.nbytes for beams in chunk.beams)
-        self._capacity = max(self._capacity, BUDGET // weight)
+        self._heaviest = max(self._heaviest, chunk.nbytes)
+        self._capacity = max(BEHIND + AHEAD + 2, min(BUDGET // self._heaviest, MOST))
         if len(self.stored) > self._capacity + AHEAD:
             for other in self.stored.keys() - self.worth_keeping(playhead):
                 self.exact.discard(other)
@@ -66,14 +77,22 @@ class Chunks:
 
     def read(self, start: int, count: int, lanes: slice = slice(None)) -> tuple[np.ndarray, bool]:
         """(count, lanes), with zeros for what is missing, and whether nothing is."""
-        block, whole = np.zeros((count, self._lanes), np.float32)[:, lanes], True
+        block, whole = np.zeros((len(range(self._lanes)[lanes]), count), np.float32).T, True
         for index in range(max(0, start // self.size), self.index(start + count - 1) + 1):
             whole = whole and index in self.stored
-            if chunk := self.stored.get(index):
-                samples, offset = chunk.lanes[:, lanes], index * self.size - start
-                if index + 1 not in self.exact and (lead_in := self._lead_ins.get(index + 1)) is not None:
-                    samples, tail = samples.copy(), slice(-len(lead_in), None)
-                    samples[tail] += self._fade * (lead_in[:, lanes] - samples[tail])
-                part = samples[max(0, -offset) : count - offset]
-                block[max(0, offset) :][: len(part)] = part
+            samples, offset = self._block(index, lanes), index * self.size - start
+            if index + 1 not in self.exact and (lead_in := self._lead_ins.get(index + 1)) is not None:
+                tail = samples[-len(lead_in) :]
+                tail += self._fade[:, None] * (lead_in[:, lanes] - tail)
+            part = samples[max(0, -offset) : count - offset]
+            block[max(0, offset) :][: len(part)] = part
         return block, whole
+
+    def _block(self, index: int, lanes: slice = slice(None)) -> np.ndarray:
+        """(size, lanes) of one chunk."""
+        chunk, wanted = self.stored.get(index), range(self._lanes)[lanes]
+        rows = np.zeros((len(wanted), self.size), np.float32)
+        for row, lane in zip(rows, wanted, strict=True):
+            if chunk and lane in chunk.lanes:
+                row[: len(chunk.lanes[lane])] = chunk.lanes[lane]
+        return rows.T

@@ -19,17 +19,23 @@ from itertools import zip_longest
 import numpy as np
 
 from bssgui.engine.beams import thin
-from bssgui.engine.cues import Cues
+from bssgui.engine.cues import SEATING_SECONDS, Cues
 from bssgui.engine.display import FULL_SCALE, join_lanes
+from bssgui.engine.people import Seating
 from bssgui.engine.pipeline import Pipeline, schedule
 from bssgui.engine.playback.checkpoints import Checkpoints
-from bssgui.engine.playback.chunks import AHEAD, BEHIND, Chunk, Chunks
+from bssgui.engine.playback.chunks import AHEAD, BEHIND, SECONDS, Chunk, Chunks
 from bssgui.engine.playback.curves import Curves
+from bssgui.engine.results import talkers_in
+from bssgui.engine.snapshot import lane_count
 from bssgui.engine.sound import Sound
 from bssgui.separation.method import Event
+from bssgui.separation.methods import Trait
+from bssgui.system import work_time
 
 # In chunks:
 URGENT, SKETCH_LEAD_IN, CHECKPOINT_SPACING = 3, 10, 10
+SEATING_SPACING = round(SEATING_SECONDS / SECONDS)
 LEARNT = 100  # after which a pipeline makes a good sketch
 # In seconds of work:
 SHORT_WAIT, LONGEST_WAIT = 0.08, 1.0  # for the exact sound, before a good sketch or a poor one is played
@@ -40,19 +46,24 @@ SETTLE_SECONDS = 0.25  # after a change only urgent work is done, since a drag b
 class Track:
     """Its attributes may be read from any thread."""
 
-    def __init__(self, sound: Sound, pipeline: Pipeline, cues: Cues, playhead: int, talkers: int = 0) -> None:
+    def __init__(self, sound: Sound, pipeline: Pipeline, cues: Cues, playhead: int) -> None:
+        pipeline.rest = pipeline.setup.has_rest
+        self.start = pipeline  # only ever copied
+        self.cues = cues
         self.setup = pipeline.setup
         self.latency = pipeline.latency
-        self.chunks = Chunks(sound.samples, sound.rate, self.setup.outputs + 1)
+        self.chunks = Chunks(sound.samples, sound.rate, lane_count(self.setup))
         self.size = self.chunks.size
-        self.curves = Curves(self.setup, self.chunks.count, self.size / sound.rate, talkers)
+        self.curves = Curves(self.setup, self.chunks.count, self.size / sound.rate)
         self.detected: tuple[Event, ...] = ()
+        self.seatings: dict[int, Seating] = {}  # by chunk, as far as the survey has ever come
+        self.notes = pipeline.notes
         self.cost = 0.0  # seconds of work per chunk
         self.load = 0.0  # the separator's share of real time
         self.catching_up: float | None = None  # the share done, while the exact sound is far behind
         self.error: Exception | None = None
         self.busy = True
-        self._sound, self._cues = sound, cues
+        self._sound, self._cues = sound, cues  # as the work has them
         self._change: tuple[Sound, Cues, float] | None = None
         self._changed_at = 0.0
         self._playhead = playhead // self.size
@@ -82,6 +93,7 @@ class Track:
     def change(self, sound: Sound, cues: Cues, since: float = math.inf) -> None:
         """Go on with these. The sound is as it was before the sample `since`."""
         with self._wake:
+            self.cues = cues
             self._change = sound, cues, min(since, self._change[2] if self._change else math.inf)
             self.busy = True
             self._wake.notify()
@@ -95,6 +107,12 @@ class Track:
         """Whether the chunk that holds `sample` is what straight playing would give."""
         with self._wake:
             return self._change is None and self.chunks.index(sample) in self.chunks.exact
+
+    def is_ready(self, start: int, count: int) -> bool:
+        """Whether that stretch can be played, with the latest cues."""
+        wanted = range(self.chunks.index(start), self.chunks.index(start + count - 1) + 1)
+        with self._wake:
+            return self._change is None and all(index in self.chunks.stored for index in wanted if index >= 0)
 
     def _work(self) -> None:
         while True:
@@ -131,7 +149,8 @@ class Track:
             wait = (wanted - reached) * self.cost
             self.catching_up = reached / wanted if wait > LONGEST_WAIT / 4 else None
             missing = next((index for index in soon[:URGENT] if index not in chunks.stored), None)
-            if missing is not None and wait > (SHORT_WAIT if reached >= LEARNT else LONGEST_WAIT):
+            patience = SHORT_WAIT if reached >= LEARNT else LONGEST_WAIT
+            if missing is not None and wait > patience and Trait.ONLINE in self.setup.settings.info.traits:
                 return partial(self._draft, missing)
             if wanted < now + URGENT or self.catching_up is not None:
                 return trailing if reached < trail else partial(self._advance, "ahead", wanted)
@@ -174,6 +193,7 @@ class Track:
             if index >= self._surveyed:
                 self._surveyed = index + 1
                 self.detected = tuple(event for event in cursor.events if event.by == "detector")
+                self.notes = cursor.notes
             self._checkpoints.offer(index + 1, cursor)
 
     def _draft(self, target: int) -> None:
@@ -187,15 +207,13 @@ class Track:
         self._make(self._sketch, self._next(self._sketch), exact=False)
 
     def _make(self, pipeline: Pipeline, index: int, exact: bool) -> bool:
-        started, spent = time.thread_time(), pipeline.seconds
+        started, spent = work_time(), pipeline.seconds
         try:
             self._separate(pipeline, index, exact)
         except Exception as error:
             self.chunks.count, self.error = min(self.chunks.count, index), error
             return False
-        self._costs.append(
-            (time.thread_time() - started, (pipeline.seconds - spent) / self.size * self.setup.rate)
-        )
+        self._costs.append((work_time() - started, (pipeline.seconds - spent) / self.size * self.setup.rate))
         if len(self._costs) > 1:  # leave out the slowest, in which a kernel may have been loaded
             usual = sorted(self._costs)[:-1]
             self.cost, self.load = (sum(column) / len(usual) for column in zip(*usual, strict=True))
@@ -207,32 +225,32 @@ class Track:
         if not keep and not chart:
             pipeline.pull(self._sound, self.size)
             return
-        parts, views = [], []
-        for count in (self.size // 2, self.size - self.size // 2):
-            parts.append(pipeline.pull(self._sound, count))
-            views += [pipeline.separator.view()] if keep else []
+        charted = chart and index % self.curves.stride == 0
+        seated = chart and index % SEATING_SPACING == SEATING_SPACING - 1
+        start, half = index * self.size, self.size // 2
+        outputs = pipeline.pull(self._sound, half if keep else self.size)
+        views = [pipeline.view()] if keep or charted or seated else []
         if keep:
-            azimuths = views[-1].azimuths(self.setup)
-        else:
-            azimuths = pipeline.azimuths() if index % self.curves.stride == 0 else None
-        start = index * self.size
+            outputs = np.concatenate([outputs, pipeline.pull(self._sound, self.size - half)])
+            views.append(pipeline.view())
+        azimuths = views[-1].azimuths(self.setup) if keep or charted else None
         count = min(self.size, self._sound.samples - start)
         inputs = self._sound.read(start, count)[:, self.setup.mics]
         reference = self.setup.settings.reference_mic
-        lanes = join_lanes(inputs[:, reference], np.concatenate(parts)[:count])
+        lanes = join_lanes(inputs[:, reference], outputs[:count])
         if chart:
             references = getattr(self._sound, "references", None)  # a scene has them
             images = references(start, count, self.setup.mics[reference]) if references else None
             self.curves.note(index, lanes, images)
-            self.curves.note_azimuths(index, azimuths)
+        if charted:
+            self.curves.note_talkers(index, talkers_in(views[-1], azimuths))
+        if seated:
+            self.seatings[index] = Seating.in_view(pipeline.given / self.setup.rate, views[-1], self.setup)
         if keep:
-            beams = tuple(
-                thin(
-                    view, self.setup, azimuths, (start + (half + 1) * self.size // 2) / self.setup.rate, heard
-                )
-                for half, (view, heard) in enumerate(zip(views, np.array_split(inputs, 2), strict=True))
-            )
-            chunk = Chunk(lanes, beams, bool(np.abs(inputs).max() >= FULL_SCALE))
+            ends = np.array([start + half, start + self.size]) / self.setup.rate
+            halves = zip(views, ends.tolist(), np.array_split(inputs, 2), strict=True)
+            beams = tuple(thin(view, self.setup, azimuths, end, heard) for view, end, heard in halves)
+            chunk = Chunk.of(lanes, beams, bool(np.abs(inputs).max() >= FULL_SCALE))
             self.chunks.store(index, chunk, exact, self._playhead)
 
     def _sample(self) -> None:
@@ -256,8 +274,9 @@ class Track:
                 if recent <= sample < self._sketch.position and (sample, kind, argument) not in old:
                     self._sketch.act(kind, argument)
             self._sketch.recue(cues)
-        self._sound, self._cues, self._changed_at = sound, cues, time.perf_counter()
+        self._sound, self._cues = sound, cues
         if since < math.inf:
+            self._changed_at = time.perf_counter()
             first = max(0, int(since - self.latency) // self.size)
             self.chunks.outdate(first)
             self._surveyed = min(self._surveyed, first)

@@ -2,108 +2,199 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 from bssgui.engine.cues import Cues
 from bssgui.engine.folder import SavedTake
 from bssgui.engine.job import Job, Report
 from bssgui.engine.pipeline import PREPARING, Pipeline, rehearse, start_pipeline
 from bssgui.engine.playback.track import URGENT, Track
+from bssgui.engine.recognition import find_again
 from bssgui.engine.snapshot import Task
 from bssgui.engine.sound import Sound
+from bssgui.engine.state import Beginning
+from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
+
+_CATCHING_UP = "Catching up with the playhead"
+
+
+@dataclass
+class _Coming:
+    """A track on its way. Its job gives the pipeline that it starts from, and the cues in its numbering."""
+
+    job: Job[tuple[Pipeline, Cues]]
+    asked: Cues  # what the job was given
+    track: Track | None  # from the start if an earlier one serves, and otherwise once the job is done
+    cues: Cues | None = None  # once the job is done
 
 
 class Tracks:
-    """The track before the current one is kept at rest, so that going back and forth costs nothing."""
+    """The track before the current one is kept at rest, so that going back and forth costs nothing.
 
-    def __init__(
-        self, sound: Sound, settings: Settings, cues: Cues, take: SavedTake | None, talkers: int
-    ) -> None:
+    `cues` number the outputs of the current track, and are renumbered when another takes its place.
+    """
+
+    def __init__(self, sound: Sound, settings: Settings, cues: Cues, take: SavedTake | None) -> None:
         self.cues = cues
         self.current: Track | None = None
-        self._sound, self._take, self._talkers = sound, take, talkers
-        self._preparing: Job[Pipeline] | None = None
-        self._next: Track | None = None
+        self.wanted = settings
+        self._sound, self._take = sound, take
+        self._coming: _Coming | None = None
         self._previous: Track | None = None
+        self._outdated: Track | None = None  # it plays on, though what it learnt from has changed
         self.prepare(settings)
 
     @property
     def task(self) -> Task | None:
-        if self._preparing:
-            return self._preparing.task
-        if self._next:
-            return Task("Catching up with the playhead", self._next.catching_up, cancellable=True)
+        if coming := self._coming:
+            if coming.track and coming.cues:
+                return Task(_CATCHING_UP, coming.track.catching_up, cancellable=True)
+            return coming.job.task
         if self.current and self.current.chunks.count and not self.current.chunks.stored:
             return PREPARING
         done = self.current.catching_up if self.current else None
-        return None if done is None else Task("Catching up with the playhead", done)
+        return None if done is None else Task(_CATCHING_UP, done)
 
-    def script(self, settings: Settings) -> tuple[Cues, Path | None]:
-        """The cues for these settings, and the stored state to start from. A take's hold only for its own."""
-        if self._take and settings == self._take.settings:
-            return self.cues, self._take.state
-        return replace(self.cues, shedding=()), None
+    def script(self, settings: Settings, cues: Cues) -> tuple[Cues, Beginning | None]:
+        """The cues for these settings, and how to begin. Some of a take's hold only for its own."""
+        if not self._take:
+            return replace(cues, shedding=()), None
+        take = replace(self._take, cues=cues).with_settings(settings)
+        return take.cues, take.state
+
+    def learnt(self, settings: Settings) -> Pipeline | None:
+        """What starts a run with these settings and the present cues, if that is at hand."""
+        track = self._serving(settings)
+        return track.start if track and track is self.current and self._numbers(track) else None
 
     def prepare(self, settings: Settings, anew: bool = False) -> None:
-        self._abandon()
-        self.wanted, sound, state = settings, self._sound, self.script(settings)[1]
-        if not anew and self.current and self.current.setup.settings == settings:
-            return
-        if not anew and self._previous and self._previous.setup.settings == settings:
-            self._next, self._previous = self._previous, None
-            return
-
-        def work(report: Report) -> Pipeline:
-            if not self.current:  # later, there is a track that can play meanwhile
-                rehearse(settings, sound.channels)
-            return start_pipeline(sound, settings, Cues(), report, state)
-
-        self._preparing = Job(PREPARING, work)
+        """With `anew`, no earlier track is used again."""
+        self.wanted = settings
+        if anew:
+            self._outdated = self.current
+            self._abandon()
+            self._rest(None)
+        if not self.current and settings.uses("prime"):
+            settings = replace(settings, prime=False)  # so that there is something to play meanwhile
+        track = self._serving(settings)
+        self._abandon(keep=track)
+        if track is self._previous:
+            self._previous = None
+        if track and track is self.current and self._numbers(track):
+            track.change(self._sound, self.script(settings, self.cues)[0])
+        else:
+            self._launch(settings, track.start if track else None, track)
 
     def cancel(self) -> None:
-        if self.current:
+        if self.current and self._serving(self.current.setup.settings):
             self.prepare(self.current.setup.settings)
-        elif not self.wanted.causal:  # there is nothing to go back to, so play without learning first
-            self.prepare(replace(self.wanted, prime=False, method=self.wanted.method.removesuffix("-batch")))
+        else:  # there is nothing to go back to, so play without learning first
+            self.prepare(_frame_by_frame(self.current.setup.settings if self.current else self.wanted))
 
-    def change(self, cues: Cues, sound: Sound | None = None, since: float = math.inf) -> None:
-        """Go on with other cues, or with a sound that is the same before the sample `since`."""
-        self.cues, self._sound = cues, sound or self._sound
-        if sound:
-            self._rest(None)
-            if not self.wanted.causal:
-                self.prepare(self.wanted, anew=True)
-        for track in filter(None, (self.current, self._next, self._previous)):
-            track.change(self._sound, self.script(track.setup.settings)[0], since)
+    def change(self, cues: Cues) -> None:
+        """Go on with other cues. A track that is on its way takes them up when it arrives."""
+        relearn = not self.wanted.causal and _mark_times(cues, self.wanted) != _mark_times(
+            self.cues, self.wanted
+        )
+        self.cues = cues
+        if self.current and self._numbers(self.current):
+            self.current.change(self._sound, self.script(self.current.setup.settings, cues)[0])
+        if relearn or not self._coming:
+            self.prepare(self.wanted)
+
+    def change_sound(self, sound: Sound, since: float) -> None:
+        """Go on with a sound that is the same before the sample `since`."""
+        self._sound = sound
+        self._rest(None)
+        for track in filter(None, (self.current, self._coming_track)):
+            track.change(sound, track.cues, since)
+        if not self.wanted.causal:
+            self.prepare(self.wanted, anew=True)
+
+    def sight(self) -> None:
+        """Let the cues know their people by what the current track has seen so far."""
+        if self.current and self._numbers(self.current) and self.cues.mentions():
+            self.cues = self.cues.sighted(list(self.current.seatings.values()))
 
     def follow(self, sample: float) -> None:
         """The playhead is here. Raises what has gone wrong in the background."""
-        if self._preparing and self._preparing.done:
-            job, self._preparing, settings = self._preparing, None, self.wanted
-            self.wanted = self.current.setup.settings if self.current else settings  # in case it failed
-            self._next = Track(
-                self._sound, job.result(), self.script(settings)[0], round(sample), self._talkers
-            )
-            self.wanted = settings
-        for track in filter(None, (self.current, self._next)):
-            track.follow(sample)
-        if (new := self._next) and (
-            not self.current or new.chunks.read(round(sample), (URGENT - 1) * new.size, slice(0))[1]
-        ):
-            self._rest(self.current)
-            self.current, self._next = new, None
-        if self.current and (error := self.current.error):
-            self.current.error = None
-            raise error
+        if self._coming and self._coming.job.done:
+            self._bring_on(self._coming, round(sample))
+        if self.current:
+            self.current.follow(sample)
+            if error := self.current.error:
+                self.current.error = None
+                raise error
 
     def close(self) -> None:
         self._abandon()
         self._rest(self.current)
         self._rest(None)
-        self.current = None
+        self.current = self._outdated = None
+
+    @property
+    def _coming_track(self) -> Track | None:
+        return self._coming.track if self._coming else None
+
+    def _numbers(self, track: Track) -> bool:
+        """Whether the cues are in that track's numbering."""
+        return self.cues.basis == track.start.cues.basis
+
+    def _serving(self, settings: Settings) -> Track | None:
+        """A track that these settings would make again."""
+        for track in (self._coming_track, self.current, self._previous):
+            if track and track is not self._outdated and self._starts(track.start, settings):
+                return track
+        return None
+
+    def _starts(self, start: Pipeline, settings: Settings) -> bool:
+        learnt_alike = settings.causal or _mark_times(start.cues, settings) == _mark_times(
+            self.cues, settings
+        )
+        return start.setup.settings == settings and learnt_alike
+
+    def _launch(self, settings: Settings, start: Pipeline | None, track: Track | None) -> None:
+        sound, cues, first = self._sound, self.cues, not self.current
+        script, state = self.script(settings, cues)
+
+        def work(report: Report) -> tuple[Pipeline, Cues]:
+            if start:
+                return start, find_again(start, sound, cues, report)
+            if first:  # later, there is a track that can play meanwhile
+                rehearse(settings, sound.channels)
+            pipeline = start_pipeline(sound, settings, script, report, state)
+            return pipeline, replace(pipeline.cues, shedding=cues.shedding)
+
+        self._coming = _Coming(Job(PREPARING, work), cues, track)
+
+    def _bring_on(self, coming: _Coming, sample: int) -> None:
+        try:
+            start, cues = coming.job.result()
+        except Exception:
+            self._abandon()
+            self._outdated = None
+            self.wanted = self.current.setup.settings if self.current else self.wanted
+            raise
+        settings = start.setup.settings
+        if coming.asked != self.cues:
+            return self._launch(settings, start, coming.track)
+        script = self.script(settings, cues)[0]
+        coming.track = track = coming.track or Track(self._sound, start, script, sample)
+        if not coming.cues:
+            coming.cues = cues
+            track.change(self._sound, script)
+        track.follow(sample)
+        if self.current and track is not self.current:
+            if not track.is_ready(sample, (URGENT - 1) * track.size):
+                return None
+            self._rest(self.current)
+        self.current, self.cues, self._coming = track, cues, None
+        if self._previous is self._outdated:
+            self._rest(None)
+            self._outdated = None
+        if settings != self.wanted:
+            self.prepare(self.wanted)
 
     def _rest(self, track: Track | None) -> None:
         if self._previous:
@@ -112,9 +203,18 @@ class Tracks:
         if track:
             track.rest()
 
-    def _abandon(self) -> None:
-        if self._preparing:
-            self._preparing.cancel()
-        if self._next:
-            self._next.close()
-        self._preparing = self._next = None
+    def _abandon(self, keep: Track | None = None) -> None:
+        coming, self._coming = self._coming, None
+        if coming:
+            coming.job.cancel()
+        if coming and coming.track and coming.track not in (keep, self.current):
+            coming.track.close()
+
+
+def _mark_times(cues: Cues, settings: Settings) -> list[float]:
+    return sorted(mark.time for mark in cues.marks) if Trait.MARKS in settings.info.traits else []
+
+
+def _frame_by_frame(settings: Settings) -> Settings:
+    nearest = replace(settings, prime=False, method=settings.method.removesuffix("-batch"))
+    return nearest if nearest.causal else replace(nearest, method=Settings.method)
