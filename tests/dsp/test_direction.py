@@ -72,3 +72,20 @@ def test_a_demixing_filter_passes_its_talker_and_nulls_the_other():
     assert gains.shape == (len(frequencies), 180)
     assert len(frequencies) <= 100
     assert gains[:, other].max() < -50
+
+
+@pytest.mark.parametrize("scale", [0.8, 0.87, 1.13, 1.25])
+@pytest.mark.parametrize(
+    "array", [circle(3, 0.14), circle(4, 0.04), circle(6, 0.25)], ids=lambda one: one.name
+)
+def test_a_size_that_is_off_does_not_turn_directions(array, scale):
+    truth = np.arange(0, 360, 7)
+    steering = plane_waves(array.positions, FREQUENCIES, truth)
+    found = estimate_azimuths(steering, scale * array.positions, FREQUENCIES)
+    assert np.abs(angle_between(found, truth)).max() < 3
+
+
+def test_a_talker_at_the_end_of_a_line_that_is_longer_than_it_says_stays_at_that_end():
+    positions = line(8, 0.2).positions
+    steering = plane_waves(positions, FREQUENCIES, [0, 180])
+    assert estimate_azimuths(steering, 0.87 * positions, FREQUENCIES) == pytest.approx([0, 180], abs=2)
