@@ -7,7 +7,6 @@ from collections import Counter
 from dataclasses import replace
 
 from bssgui.arrays import Geometry, circle, line
-from bssgui.errors import InputError
 from bssgui.scenes.scene import VOICES, Scene, Source
 
 WALL_GAP = 0.2  # metres
@@ -15,6 +14,13 @@ ARRAY_GAP = 0.35  # metres from the outermost microphone
 TALKER_DISTANCE, NOISE_DISTANCE = 1.25, 2.0  # metres from the array, for newcomers
 NOISE_LEVEL_DB = -10.0
 VOICE_SHIFT = 27.0  # seconds between talkers who share a voice
+
+
+def new_room() -> Scene:
+    """A start for a scene of one's own: two talkers who stand still."""
+    first = Source("en", ((0, 4.3, 3.0),), VOICES["en"])
+    second = Source("fr", ((0, 2.3, 3.3),), VOICES["fr"])
+    return Scene((first, second), title="New room")
 
 
 def reachable(scene: Scene, x: float, y: float) -> tuple[float, float]:
@@ -66,12 +72,14 @@ def resized(scene: Scene, room: tuple[float, float, float]) -> Scene:
     )
 
 
-def with_array(scene: Scene, array: Geometry) -> Scene:
-    if len(array) < len(scene.talkers):
-        raise InputError(
-            f"{len(array)} microphones cannot separate {len(scene.talkers)} talkers: remove some first"
-        )
-    return replace(scene, array=array)
+def with_array_at(scene: Scene, x: float, y: float) -> Scene:
+    """The array stands as near (x, y) as keeps all its microphones inside the room."""
+    x0, y0, height = scene.array_at
+    reach_x = max(abs(mic[0] - x0) for mic in scene.microphones)
+    reach_y = max(abs(mic[1] - y0) for mic in scene.microphones)
+    return replace(
+        scene, array_at=(_within(x, scene.room[0], reach_x), _within(y, scene.room[1], reach_y), height)
+    )
 
 
 def _grown(array: Geometry) -> Geometry:
@@ -81,8 +89,10 @@ def _grown(array: Geometry) -> Geometry:
     return array
 
 
-def _within(value: float, side: float) -> float:
-    return round(min(max(value, WALL_GAP), side - WALL_GAP), 2)
+def _within(value: float, side: float, reach: float = 0) -> float:
+    """`value`, or the nearest that keeps something of that `reach` clear of both walls."""
+    gap = min(WALL_GAP + reach, side / 2)
+    return round(min(max(value, gap), side - gap), 2)
 
 
 def _free_place(scene: Scene, distance: float) -> tuple[tuple[float, float, float]]:

@@ -8,10 +8,12 @@ from PyQt6.QtWidgets import QFileDialog, QLineEdit, QPushButton
 
 from bssgui.arrays import circle, load_geometry
 from bssgui.dsp.beampattern import plane_waves
-from bssgui.engine.snapshot import Beams, Snapshot, Stream, Timeline
+from bssgui.engine.beams import thin
+from bssgui.engine.snapshot import Snapshot, Stream, Timeline
 from bssgui.errors import InputError
 from bssgui.gui import theme
 from bssgui.gui.room import RoomPanel
+from bssgui.gui.room.script import ScriptDialog
 from bssgui.scenes import load_scene
 from bssgui.separation.method import Talker, View
 from bssgui.separation.setup import Setup
@@ -93,7 +95,7 @@ def test_what_was_dragged_is_saved_and_compared(qtbot, panel, tmp_path):
     press(qtbot, panel, "Save…")
     answer(panel, tmp_path / "mine")
     with qtbot.waitSignal(panel.compare_requested) as compared:
-        press(qtbot, panel, "Compare methods")
+        press(qtbot, panel, "Compare")
     assert load_scene(tmp_path / "mine.json") == compared.args[0] == scene
 
 
@@ -115,13 +117,72 @@ def test_edits_add_up(qtbot, panel):
 def test_a_talker_too_many_grows_a_circle_but_not_a_preset(qtbot, panel):
     board = replace(JUMP, array=load_geometry("respeaker-usb"))
     panel.show_snapshot(snapshot(board))
-    with qtbot.captureExceptions() as raised:
-        press(qtbot, panel, "Talker")
-    assert "larger array" in str(raised[0][1])
-    assert panel.scene == board
-    panel.show_snapshot(snapshot(JUMP))
+    press(qtbot, panel, "Talker")
+    assert (len(panel.scene.talkers), panel.scene.array) == (5, board.array)
+    qtbot.waitUntil(lambda: panel.show_snapshot(snapshot(JUMP)) or panel.scene == JUMP)
     press(qtbot, panel, "Talker")
     assert (len(panel.scene.talkers), panel.scene.array) == (5, circle(5, 0.04))
+
+
+def test_a_new_room_and_a_dragged_array(qtbot, panel):
+    with qtbot.waitSignal(panel.scene_opened) as opened:
+        press(qtbot, panel, "New")
+    panel.show_snapshot(snapshot(opened.args[0]))
+    assert (panel.scene.title, panel.scene.moves()) == ("New room", [])
+    view = panel.view
+    qtbot.mousePress(view, LEFT, pos=view.array_centre.toPoint())
+    with qtbot.waitSignal(panel.scene_edited) as edited:
+        qtbot.mouseMove(view, view.to_pixels(1.5, -0.3).toPoint())
+        qtbot.mouseRelease(view, LEFT)
+    assert edited.args[0].array_at == pytest.approx((1.5, 0.24, 1.2), abs=0.03)
+    assert edited.args[0].talkers == opened.args[0].talkers
+
+
+def test_a_typed_place_moves_a_talker_as_a_drag_does(qtbot, panel):
+    box = panel.sources.place.boxes[0]
+    box.selectAll()
+    with qtbot.waitSignal(panel.scene_dragged) as sent:
+        qtbot.keyClicks(box, "1.5")
+        qtbot.keyClick(box, Qt.Key.Key_Return)
+    assert sent.args[0].talkers[0].place(11) == (1.5, 3.13)
+
+
+def type_row(qtbot, table, number, *texts):
+    """The last cell is left open, as someone who reaches for Apply would leave it."""
+    for column, text in enumerate(texts):
+        table.setCurrentIndex(table.rows.index(number, column))
+        table.edit(table.currentIndex())
+        qtbot.keyClicks(table.indexWidget(table.currentIndex()), text)
+
+
+def test_a_path_and_turns_can_be_typed(qtbot, panel):
+    press(qtbot, panel, "Times…")
+    dialog = panel.findChild(ScriptDialog)
+    dialog.path.setCurrentIndex(dialog.path.rows.index(1, 0))
+    qtbot.keyClick(dialog.path, Qt.Key.Key_Delete)
+    type_row(qtbot, dialog.path, 1, "0:20", "1,5", "200 cm")
+    type_row(qtbot, dialog.turns, 0, "5", "1:02.5")
+    press(qtbot, dialog, "Apply")
+    assert panel.scene.talkers[0].path == ((20, 1.5, 2), JUMP.talkers[0].path[0])
+    assert panel.scene.talkers[0].turns == ((5, 62.5),)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (("40", "9", "1"), "outside the room"),
+        (("40", "1"), "not filled in"),
+        (("soon",), "number of seconds"),
+    ],
+)
+def test_a_bad_row_is_named_and_changes_nothing(qtbot, panel, cells, cause):
+    press(qtbot, panel, "Times…")
+    dialog = panel.findChild(ScriptDialog)
+    type_row(qtbot, dialog.path, 2, *cells)
+    press(qtbot, dialog, "Apply")
+    assert cause in dialog.message.text()
+    assert dialog.isVisible()
+    assert panel.scene == JUMP
 
 
 def test_a_voice_of_ones_own(qtbot, panel, tmp_path):
@@ -135,12 +196,11 @@ def test_a_voice_of_ones_own(qtbot, panel, tmp_path):
 
 
 def test_a_talker_takes_the_colour_and_direction_of_its_output(panel):
-    frequencies = np.linspace(0, 8000, 65)
-    waves = plane_waves(JUMP.array.positions, frequencies, [95, 23, 235, 308])
-    view = View(
-        waves.conj(), waves, ("adapting",) * 4, "IP", talkers=tuple(Talker(k, True) for k in range(4))
-    )
-    beams = Beams(10, view, view, frequencies, (95, 23, None, 308))
+    setup = snapshot(JUMP).stream.setup
+    waves = plane_waves(JUMP.array.positions, setup.frequencies, [95, 23, 235, 308] * 2)
+    talkers = tuple(Talker(output, True) for output in range(4))
+    view = View(waves.conj(), waves, ("adapting",) * 8, "IP", talkers=talkers)
+    beams = thin(view, setup, (95, 23, None, 308, *[None] * 4), 10, np.zeros((0, 4)))
     timeline = Timeline(
         np.zeros(1), np.zeros((1, 5)), np.zeros((1, 4)), np.full((1, 4), np.nan), (1, 0, 2, None)
     )

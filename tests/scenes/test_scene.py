@@ -154,7 +154,8 @@ def test_a_damaged_scene_gives_a_scene_or_a_message(data, junk):
 
 @given(st.tuples(st.floats(2, 20), st.floats(2, 20), st.floats(2, 8)), st.floats(-30, 30), st.floats(-30, 30))
 def test_edits_keep_everyone_in_the_room(room, x, y):
-    scene = editing.resized(editing.with_array(JUMP, circle(5, 0.05)), room)
+    scene = editing.resized(replace(JUMP, array=circle(5, 0.05)), room)
+    assert editing.with_array_at(scene, x, y).array_at[2] == scene.array_at[2]
     scene = editing.dragged(editing.with_noise(editing.with_talker(scene)), 5, 3.0, x, y)
     assert (scene.room, len(scene.talkers), len(scene.noises)) == (room, 5, 1)
     assert scene.noises[0].place(3.2) == editing.reachable(scene, x, y)

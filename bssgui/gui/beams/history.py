@@ -24,6 +24,7 @@ ARRIVAL_SPREAD = np.array([1, 2, 3, 2, 1]) / 9  # over neighbouring azimuths
 STANDS_OUT = 5  # times the mean over directions, to be drawn at full height
 
 Band = tuple[int, int]  # Hz
+USUAL_BAND = (1414, 2828)  # where an array on a table has clear lobes, and few false ones
 
 
 class History:

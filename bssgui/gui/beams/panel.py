@@ -13,7 +13,7 @@ from bssgui.engine.beams import Beams
 from bssgui.engine.snapshot import Snapshot
 from bssgui.gui.beams.details import Details
 from bssgui.gui.beams.dials import Dials, Layout
-from bssgui.gui.beams.history import Band, History, Patterns
+from bssgui.gui.beams.history import USUAL_BAND, Band, History, Patterns
 from bssgui.gui.beams.picture import Beam, Ghost, Picture
 from bssgui.gui.beams.question import ArrayQuestion
 from bssgui.gui.player import Player
@@ -47,7 +47,7 @@ class BeamPanel(QStackedWidget):
         self._patterns: Patterns | None = None
         self._shown: Beams | None = None
         self._layout: Layout = "apart"
-        self._band: Band = (1414, 2828)
+        self._band: Band = USUAL_BAND
 
         self.question = ArrayQuestion()
         self.dials = Dials()

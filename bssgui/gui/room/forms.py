@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,30 @@ from bssgui.scenes import Scene, editing
 from bssgui.scenes.scene import LIMITS, NOISES, VOICES
 
 Change = Callable[[Scene], Scene]
+NO_NOISE = LIMITS["diffuse_noise_db"][0] - 1  # the value of its box that stands for none
 OWN_FILE = "Your own file…"
+
+
+class PlaceBoxes(QWidget):
+    """x and y in the room."""
+
+    typed = pyqtSignal(float, float)
+
+    def __init__(self, whose: str) -> None:
+        super().__init__()
+        limits = (0, LIMITS["room side"][1])
+        self.boxes = [number_box(axis, f"{axis} of {whose}.", limits, 0, " m", 2, 0.1) for axis in "xy"]
+        for box in self.boxes:
+            box.setPrefix(f"{box.accessibleName()} ")
+            box.setMinimumWidth(60)
+            box.valueChanged.connect(lambda: self.typed.emit(*(box.value() for box in self.boxes)))
+        self.setLayout(row(*self.boxes, spacing=6))
+
+    def show_place(self, place: Sequence[float]) -> None:
+        """A box in which someone is typing is left alone."""
+        for box, value in zip(self.boxes, place, strict=False):
+            if not (box.hasFocus() and (field := box.lineEdit()) and field.isModified()):
+                _set(box, round(value, 2))
 
 
 class SourceForm(QWidget):
@@ -28,6 +51,8 @@ class SourceForm(QWidget):
 
     changed = pyqtSignal(object)  # a Change
     picked = pyqtSignal(int)
+    placed = pyqtSignal(int, float, float)  # a source, and where to in metres
+    script_wanted = pyqtSignal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,19 +70,25 @@ class SourceForm(QWidget):
         self.add_noise = button("Noise", "Add a noise.", lambda: self.changed.emit(editing.with_noise))
         self.remove = button("Remove", "Remove this talker or noise.", self._remove)
         self.still = button("Keep still", "Erase its path: it stays at its first place.", self._keep_still)
+        self.place = PlaceBoxes("where it is now. Typing moves it, as a drag does")
+        self.script = button(
+            "Times…", "Type where it is at what time, and when it sounds.", self.script_wanted.emit
+        )
         for adder in (self.add_talker, self.add_noise):
             icons.assign(adder, "add", "muted")
         lines = {
             "Source": row(self.who, self.still, spacing=6),
             "Sound": row(self.voice, self.level, spacing=6),
+            "Place": row(self.place, self.script, spacing=6),
             "": row(self.add_talker, self.add_noise, None, self.remove, spacing=6),
         }
-        for title in ("Source", "Sound"):
+        for title in ("Source", "Sound", "Place"):
             lines[title].setStretch(0, 1)
-        for control in (self.still, self.level):
+        for control in (self.still, self.level, self.script):
             control.setFixedWidth(92)
         _lay_out(self, lines)
         self.level.valueChanged.connect(lambda level: self._change(level_db=level))
+        self.place.typed.connect(lambda x, y: self.placed.emit(self._index, x, y))
 
     def show_scene(self, scene: Scene, index: int) -> None:
         self._index, source, talks = index, scene.sources[index], index < len(scene.talkers)
@@ -113,6 +144,18 @@ class RoomForm(QWidget):
         self.rt60 = _box("RT60", "How long an echo takes to fall by 60 dB.", "rt60", 2, 0.05)
         self.seconds = _box("Length", "How long the scene lasts.", "seconds", 0, 10)
         self.array = ArrayChooser(optional=False)
+        self.place = PlaceBoxes("the array's centre")
+        self.diffuse = number_box(
+            "Diffuse noise",
+            "Noise from all around, against a talker at 0 dB.",
+            (NO_NOISE, LIMITS["diffuse_noise_db"][1]),
+            NO_NOISE,
+            " dB",
+            0,
+            5,
+        )
+        self.diffuse.setSpecialValueText("None")
+        self.diffuse.setFixedWidth(80)
         times = row(self.rt60, 4, label("Length", "muted"), self.seconds, spacing=6)
         times.setStretch(0, 1)
         times.setStretch(3, 1)
@@ -122,6 +165,7 @@ class RoomForm(QWidget):
                 "Size": row(*self.sides, spacing=6),
                 "RT60": times,
                 "Array": row(self.array),
+                "Centre": row(self.place, 4, label("Noise", "muted"), self.diffuse, spacing=6),
             },
         )
         for side in self.sides:
@@ -132,8 +176,12 @@ class RoomForm(QWidget):
         self.seconds.valueChanged.connect(
             lambda seconds: self.changed.emit(lambda scene: replace(scene, seconds=seconds))
         )
+        self.diffuse.valueChanged.connect(self._set_noise)
+        self.place.typed.connect(
+            lambda x, y: self.changed.emit(lambda scene: editing.with_array_at(scene, x, y))
+        )
         self.array.array_changed.connect(
-            lambda array: self.changed.emit(lambda scene: editing.with_array(scene, array))
+            lambda array: self.changed.emit(lambda scene: replace(scene, array=array))
         )
 
     def show_scene(self, scene: Scene) -> None:
@@ -141,7 +189,12 @@ class RoomForm(QWidget):
             (*self.sides, self.rt60, self.seconds), (*scene.room, scene.rt60, scene.seconds), strict=True
         ):
             _set(box, value)
+        _set(self.diffuse, NO_NOISE if scene.diffuse_noise_db is None else scene.diffuse_noise_db)
         self.array.set_array(scene.array)
+        self.place.show_place(scene.array_at)
+
+    def _set_noise(self, level: float) -> None:
+        self.changed.emit(lambda scene: replace(scene, diffuse_noise_db=None if level == NO_NOISE else level))
 
     def _resize(self) -> None:
         width, depth, height = (side.value() for side in self.sides)

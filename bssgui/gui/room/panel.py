@@ -16,6 +16,7 @@ from bssgui.gui.dialogs import ask_open, ask_save
 from bssgui.gui.geometry.dialog import EDITED
 from bssgui.gui.room.forms import Change, RoomForm, SourceForm
 from bssgui.gui.room.readings import Reader
+from bssgui.gui.room.script import ScriptDialog
 from bssgui.gui.room.view import RoomView
 from bssgui.gui.widgets import button, column, label, row
 from bssgui.scenes import Scene, editing, load_scene, save_scene
@@ -25,6 +26,7 @@ from bssgui.scenes.scene import GLIDE_SECONDS, STEP_SECONDS
 LEAD_SECONDS = 0.1  # a drag starts this far past the playhead, in sound that is not yet on its way out
 PATIENCE_SECONDS = 0.3  # with an engine that is still working out the last drag
 SETTLE_SECONDS = 0.25  # a run of changes, as from a held spin button, reopens the scene once
+NEW_TIP = "Start a room of your own, with two talkers."
 
 
 class RoomPanel(QWidget):
@@ -50,6 +52,11 @@ class RoomPanel(QWidget):
         self._pages.addWidget(self._workbench())
 
         self.view.dragged.connect(self._drag)
+        self.view.array_dragged.connect(
+            lambda x, y: self._change(lambda scene: editing.with_array_at(scene, x, y))
+        )
+        self.sources.placed.connect(self._drag)
+        self.sources.script_wanted.connect(self._ask_for_script)
         for picker in (self.view, self.sources):
             picker.picked.connect(self._select)
         for form in (self.sources, self.room):
@@ -91,7 +98,9 @@ class RoomPanel(QWidget):
             words.setAlignment(Qt.AlignmentFlag.AlignCenter)
         offers = column(
             button("Four talkers, one jumps", "Open the jump demo.", lambda: self._open("jump"), "primary"),
+            button("A meeting", "Open the meeting demo.", lambda: self._open("meeting")),
             button("One talker walks among noises", "Open the walk demo.", lambda: self._open("walk")),
+            button("New room", NEW_TIP, self._start_anew),
             button("Open a scene…", "Open a scene file.", self._ask_to_open),
         )
         page = QWidget()
@@ -106,11 +115,12 @@ class RoomPanel(QWidget):
         self.status.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.status.setMinimumWidth(1)
         actions = row(
+            button("New", NEW_TIP, self._start_anew),
             button("Open…", "Open a scene file.", self._ask_to_open),
             button("Save…", "Save this scene, with the paths that were dragged.", self._ask_to_save),
             None,
             button(
-                "Compare methods",
+                "Compare",
                 "Run several methods on this scene, and score them against each talker's true sound.",
                 lambda: self.compare_requested.emit(self.scene),
             ),
@@ -145,8 +155,9 @@ class RoomPanel(QWidget):
         view.time = self._snapshot.position
         # Until the engine has the same talkers, its outputs would be drawn on the wrong ones.
         same = playing and len(playing.talkers) == len(self.scene.talkers)
-        view.readings = self._reader.read(self._snapshot) if same else ()
+        view.readings = self._reader.read(self._snapshot) if same else {}
         view.update()
+        self.sources.place.show_place(view.place(view.selected))
         self.status.setText(self._describe(self.scene, view.selected))
 
     def _describe(self, scene: Scene, index: int) -> str:
@@ -206,8 +217,22 @@ class RoomPanel(QWidget):
             self._show_forms()
             self._show_moment()
 
+    def _ask_for_script(self) -> None:
+        if self.scene:
+            index = self.view.selected
+            dialog = ScriptDialog(self.scene, index, self)
+            dialog.written.connect(
+                lambda source: self._change(lambda scene: scene.with_source(index, source))
+            )
+            dialog.open()
+
+    def _start_anew(self) -> None:
+        self._hand_over(editing.new_room())
+
     def _open(self, name_or_path: str | Path) -> None:
-        scene = load_scene(name_or_path)
+        self._hand_over(load_scene(name_or_path))
+
+    def _hand_over(self, scene: Scene) -> None:
         self._pending.stop()
         self.scene_opened.emit(scene)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pyqtgraph as pg
@@ -13,10 +13,12 @@ from PyQt6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF, QRadial
 from bssgui.gui import theme
 from bssgui.gui.plots import axes
 from bssgui.gui.plots.plot import Plot
+from bssgui.gui.plots.polar import Dial
 from bssgui.gui.room.readings import Reading
 from bssgui.scenes import Scene
+from bssgui.ticks import clock
 
-PATTERN_DB = (-14, 0)  # from the array to the pattern's rim; each pattern is drawn against its own peak
+PATTERN_DB = (-24, 0)  # from the array to the pattern's rim; each pattern is drawn against its own peak
 BEAM_HALF_WIDTH = 3.5  # degrees
 BADGE = 11  # pixels
 TRAIL_SECONDS = 20  # of a path, each side of now
@@ -31,7 +33,7 @@ class FloorPlan(Plot):
         self.setMinimumSize(240, 200)
         self.scene: Scene | None = None
         self.time = 0.0
-        self.readings: Sequence[Reading] = ()
+        self.readings: Mapping[int, Reading] = {}  # by output
         self.selected = 0  # one of the scene's sources
         self.hovered: int | None = None
 
@@ -55,8 +57,13 @@ class FloorPlan(Plot):
         floor, scale = self._floor()
         return (point.x() - floor.left()) / scale, (floor.bottom() - point.y()) / scale
 
+    @property
+    def array_centre(self) -> QPointF:
+        assert self.scene
+        return self.to_pixels(*self.scene.array_at[:2])
+
     def output_of(self, index: int) -> int | None:
-        return next((output for output, reading in enumerate(self.readings) if reading.talker == index), None)
+        return next((output for output, reading in self.readings.items() if reading.talker == index), None)
 
     def draw_backdrop(self, painter: QPainter) -> None:
         if not self.scene:
@@ -83,23 +90,23 @@ class FloorPlan(Plot):
     def draw(self, painter: QPainter) -> None:
         if not self.scene:
             return
-        floor, centre = self._floor()[0], self.to_pixels(*self.scene.array_at[:2])
-        reach = min(
-            centre.x() - floor.left(), floor.right() - centre.x(), floor.height() / 2, 0.5 * floor.width()
-        )
+        floor, centre = self._floor()[0], self.array_centre
+        reach = min(floor.width(), floor.height()) / 2
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setClipRect(floor.adjusted(1, 1, -1, -1))
-        for output, reading in enumerate(self.readings):
+        for output, reading in self.readings.items():
             if reading.pattern is not None:
-                self._draw_pattern(painter, centre, 0.92 * reach, output, reading.pattern)
+                self._draw_pattern(painter, centre, 0.85 * reach, output, reading.pattern)
             if reading.azimuth is not None:
                 length = math.hypot(floor.width(), floor.height()) * 0.55
-                _draw_beam(painter, centre, reading.azimuth, length, theme.current().source(output))
+                colour = theme.current().source(output, 0.75 if reading.speaking else 0.25)
+                _draw_beam(painter, centre, reading.azimuth, length, colour)
         indices = sorted(range(len(self.scene.sources)), key=lambda index: index == self.selected)
         for index in indices:
             self._draw_trail(painter, index)
-            if index < len(self.scene.talkers):
-                painter.setPen(QPen(theme.tint(theme.current().text, 0.55), 1, Qt.PenStyle.DashLine))
+            if self._has_arrived(index):
+                strength = 0.55 if index < len(self.scene.talkers) else 0.25
+                painter.setPen(QPen(theme.tint(theme.current().text, strength), 1, Qt.PenStyle.DashLine))
                 painter.drawLine(centre, self.to_pixels(*self.place(index)))
         painter.setClipping(False)
         self._draw_array(painter, centre)
@@ -116,19 +123,23 @@ class FloorPlan(Plot):
         corner = (free.center() - QPointF(width, depth) * scale / 2).toPoint()
         return QRectF(corner.x(), corner.y(), round(width * scale), round(depth * scale)), scale
 
+    def _has_arrived(self, index: int) -> bool:
+        assert self.scene
+        first = self.scene.sources[index].next_heard(0)
+        return first is not None and first <= self.time
+
     def _colour(self, index: int, alpha: float = 1.0) -> QColor:
         return theme.current().source(self.output_of(index), alpha)
 
     def _draw_pattern(
         self, painter: QPainter, centre: QPointF, rim: float, output: int, decibels: np.ndarray
     ) -> None:
-        radii = np.interp(np.append(decibels, decibels[0]) - decibels.max(), PATTERN_DB, (BADGE, rim))
-        outline = radii * np.exp(-1j * np.linspace(0, 2 * np.pi, len(radii)))
-        x, y = centre.x() + outline.real, centre.y() + outline.imag
+        radii = np.interp(decibels - decibels.max(), PATTERN_DB, (BADGE, rim))
+        x, y = Dial(centre, rim).outline(radii)
         chosen = output == self.output_of(self.selected)
         if chosen:
-            painter.fillPath(pg.arrayToQPath(x, y), theme.current().source(output, 0.08))
-        axes.draw_curve(painter, x, y, theme.current().source(output, 0.8 if chosen else 0.33), bold=False)
+            painter.fillPath(pg.arrayToQPath(x, y), theme.current().source(output, 0.12))
+        axes.draw_curve(painter, x, y, theme.current().source(output, 0.9 if chosen else 0.22), bold=False)
 
     def _draw_trail(self, painter: QPainter, index: int) -> None:
         """Where the source has just been, and dotted where it is going."""
@@ -180,9 +191,9 @@ class FloorPlan(Plot):
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(point, BADGE + 3.5, BADGE + 3.5)
         if index < len(self.scene.talkers):
-            axes.draw_badge(
-                painter, point, "" if output is None else str(output + 1), self._colour(index), BADGE
-            )
+            number = "" if output is None else str(output + 1)
+            speaks = self.scene.sources[index].speaks(self.time)
+            axes.draw_badge(painter, point, number, self._colour(index), BADGE, solid=speaks)
         else:
             _draw_noise(painter, point)
 
@@ -195,7 +206,10 @@ class FloorPlan(Plot):
         for index in sorted(range(len(names)), key=lambda one: (one != self.hovered, one != self.selected)):
             text = painter.fontMetrics().elidedText(names[index], Qt.TextElideMode.ElideRight, 90)
             output = self.output_of(index)
-            if output is not None and (score := self.readings[output].score) is not None:
+            if not self._has_arrived(index):
+                first = self.scene.sources[index].next_heard(0)
+                text += " · silent" if first is None else f" · from {clock(first)}"
+            elif output is not None and (score := self.readings[output].score) is not None:
                 text += f" · {axes.number(round(score))} dB"
             boxes = self._label_boxes(
                 points[index], centre, painter.fontMetrics().horizontalAdvance(text) + 8
@@ -242,7 +256,7 @@ class FloorPlan(Plot):
 
 def _draw_beam(painter: QPainter, centre: QPointF, azimuth: float, length: float, colour: QColor) -> None:
     glow = QRadialGradient(centre, length)
-    glow.setColorAt(0, theme.tint(colour, 0.75))
+    glow.setColorAt(0, colour)
     glow.setColorAt(1, theme.tint(colour, 0))
     edges = [centre + QLineF.fromPolar(length, azimuth + side * BEAM_HALF_WIDTH).p2() for side in (-1, 1)]
     painter.setPen(Qt.PenStyle.NoPen)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from bssgui.dsp.beampattern import Beampattern
-from bssgui.dsp.direction import BAND
-from bssgui.engine.snapshot import Beams, Snapshot
+from bssgui.engine.snapshot import Snapshot
+from bssgui.gui.beams.history import USUAL_BAND, Patterns
 from bssgui.separation.methods import Trait
+from bssgui.separation.setup import Setup
 
 LOUDNESS_DB = (-50, -24)  # an output's RMS, from silent to full voice
 
@@ -22,6 +21,7 @@ class Reading:
     talker: int | None  # whom it carries, once that is known
     azimuth: float | None  # where it finds its talker
     pattern: np.ndarray | None  # (azimuths,) dB
+    speaking: bool
     loudness: float  # 0 to 1
     score: float | None  # running SI-SDR improvement in dB
 
@@ -30,46 +30,46 @@ class Reader:
     """Turns snapshots into readings, and works out a pattern only when the filters are new."""
 
     def __init__(self) -> None:
-        self._beams: Beams | None = None
-        self._patterns: list[np.ndarray] = []
-        self._maker: Beampattern | None = None
+        self._setup: Setup | None = None
+        self._patterns: Patterns | None = None
 
-    def read(self, snapshot: Snapshot) -> list[Reading]:
-        setup = snapshot.stream.setup if snapshot.stream else None
-        if not setup:
-            return []
-        beams, timeline = snapshot.beams, snapshot.timeline
-        if beams is not self._beams:
-            array, self._beams = setup.settings.array, beams
-            fits = beams and array and beams.view.filters.shape[1] == len(array)
-            self._patterns = self._polar(beams, array.positions) if beams and array and fits else []
-        loudness, scores = [], []
-        if snapshot.meters and snapshot.playing:
-            loudness = np.interp(snapshot.meters.rms[1:], LOUDNESS_DB, (0, 1)).tolist()
-        if timeline and timeline.scores is not None and len(timeline.times):
-            now = timeline.scores[max(0, int(np.searchsorted(timeline.times, snapshot.position)) - 1)]
-            scores = [float(score) if np.isfinite(score) else None for score in now]
-        parts: tuple[Any, ...] = (
-            timeline.talkers if timeline else (),
-            beams.azimuths if beams else (),
-            self._patterns,
-            loudness,
-            scores,
-        )
-        talkers, azimuths, patterns, levels, marks = (dict(enumerate(part)) for part in parts)
+    def read(self, snapshot: Snapshot) -> dict[int, Reading]:
+        """By output, of those in use."""
+        setup, beams = snapshot.stream.setup if snapshot.stream else None, snapshot.beams
+        if not (setup and beams and beams.fits(setup)):
+            return {}
+        if setup is not self._setup:
+            self._setup, array = setup, setup.settings.array
+            self._patterns = (
+                Patterns(array.positions, beams.frequencies, USUAL_BAND, whole=False) if array else None
+            )
+        carried = dict(enumerate(snapshot.timeline.talkers if snapshot.timeline else ()))
         # An extracting method's second output is everything else, which has no place in the room.
-        outputs = 1 if Trait.EXTRACTS in setup.settings.info.traits else setup.outputs
-        return [
-            Reading(talkers.get(k), azimuths.get(k), patterns.get(k), levels.get(k, 0), marks.get(k))
-            for k in range(outputs)
-        ]
+        talkers = (
+            beams.view.talkers[:1] if Trait.EXTRACTS in setup.settings.info.traits else beams.view.talkers
+        )
+        return {
+            talker.output: Reading(
+                carried.get(talker.output),
+                beams.azimuths[talker.output],
+                self._patterns.of_outputs(beams)[talker.output] if self._patterns else None,
+                talker.speaking,
+                _loudness(snapshot, talker.output),
+                _score(snapshot, talker.output),
+            )
+            for talker in talkers
+        }
 
-    def _polar(self, beams: Beams, positions: np.ndarray) -> list[np.ndarray]:
-        maker = self._maker
-        if not (
-            maker
-            and np.array_equal(maker.positions, positions)
-            and np.array_equal(maker.frequencies, beams.frequencies)
-        ):
-            maker = self._maker = Beampattern(positions, beams.frequencies)
-        return list(maker.polar(beams.direct.filters, *BAND))
+
+def _loudness(snapshot: Snapshot, output: int) -> float:
+    if not (snapshot.meters and snapshot.playing and output + 1 < len(snapshot.meters.rms)):
+        return 0
+    return float(np.interp(snapshot.meters.rms[output + 1], LOUDNESS_DB, (0, 1)))
+
+
+def _score(snapshot: Snapshot, output: int) -> float | None:
+    timeline = snapshot.timeline
+    if not (timeline and timeline.scores is not None and len(timeline.times)):
+        return None
+    now = timeline.scores[max(0, int(np.searchsorted(timeline.times, snapshot.position)) - 1)]
+    return float(now[output]) if output < len(now) and np.isfinite(now[output]) else None
