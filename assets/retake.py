@@ -1,4 +1,4 @@
-"""Take window.png again, from the demo just after the jump: python assets/retake.py"""
+"""Take window.png and beampatterns.png again, from the demo just after the jump: python assets/retake.py"""
 
 import os
 import tempfile
@@ -7,11 +7,14 @@ from pathlib import Path
 
 os.environ.update(QT_QPA_PLATFORM="offscreen", QT_SCALE_FACTOR="1.25", OPENBLAS_NUM_THREADS="1")
 
-from PyQt6.QtCore import QSettings
+from PyQt6.QtCore import QSettings, Qt
+from PyQt6.QtGui import QImage, QPainter
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 
 from bssgui.engine import commands
+from bssgui.gui import theme
+from bssgui.gui.beams.panel import BeamPanel
 from bssgui.gui.player import Player
 from bssgui.gui.window import MainWindow
 from bssgui.separation.settings import Settings
@@ -24,6 +27,21 @@ def act(player: Player, step: Callable[[], object]) -> None:
     while not player.engine.settled or player.snapshot.task or not player.snapshot.exact:
         QTest.qWait(50)
     QTest.qWait(2000)  # for the timeline's curves
+
+
+def two_views(panel: BeamPanel) -> QImage:
+    """The panel as it is, and beside it with one output over the leakage matrix."""
+    first = panel.grab().toImage()
+    QTest.keyClick(panel.arrangement, Qt.Key.Key_Down)
+    panel.details.setCurrentWidget(panel.details.leakage)
+    second = panel.grab().toImage()
+    both = QImage(2 * first.width(), first.height(), QImage.Format.Format_RGB32)
+    both.setDevicePixelRatio(first.devicePixelRatio())
+    both.fill(theme.tint(theme.current().panel))
+    with QPainter(both) as painter:
+        painter.drawImage(0, 0, first)
+        painter.drawImage(panel.width(), 0, second)
+    return both
 
 
 def main() -> None:
@@ -43,13 +61,14 @@ def main() -> None:
         player.send(commands.Play(False))
         act(player, lambda: player.seek(move.start + CLICK_SECONDS))
         output = player.output_of(move.talker)
-        player.listen(output)
+        player.listen(next(other for other in range(2) if other != output))  # its null is seen to move
         act(player, lambda: player.mark(output))
         player.send(commands.Play())
         window.banner.dismiss()
         while player.snapshot.position < move.start + PICTURE_SECONDS:
             app.processEvents()
         window.grab().save(str(Path(__file__).with_name("window.png")))
+        two_views(window.workspace.beams).save(str(Path(__file__).with_name("beampatterns.png")))
 
 
 if __name__ == "__main__":

@@ -35,6 +35,7 @@ class PlaceBoxes(QWidget):
         self.boxes = [number_box(axis, f"{axis} of {whose}.", limits, 0, " m", 2, 0.1) for axis in "xy"]
         for box in self.boxes:
             box.setPrefix(f"{box.accessibleName()} ")
+            box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
             box.setMinimumWidth(60)
             box.valueChanged.connect(lambda: self.typed.emit(*(box.value() for box in self.boxes)))
         self.setLayout(row(*self.boxes, spacing=6))

@@ -108,7 +108,8 @@ class _Rows(QAbstractTableModel):
     def __init__(self, columns: Mapping[str, Parse], values: Sequence[Sequence[float]]) -> None:
         super().__init__()
         self._columns = list(columns.items())
-        self.cells: list[list[float | None]] = [*map(list, values), [None] * len(columns)]
+        self.cells: list[list[float | None]] = [list(numbers) for numbers in values]
+        self.cells.append([None] * len(columns))
         self.refusal = ""  # of the last thing that was typed
 
     def rowCount(self, parent: QModelIndex = ROOT) -> int:
