@@ -60,7 +60,7 @@ def scene_from_json(record: Any, folder: str | Path) -> Scene:
     import msgspec
 
     version = record.get("version") if isinstance(record, dict) else None
-    if not str(version).isdecimal():
+    if not str(version).removesuffix(".0").isdecimal():
         raise InputError(f'it is not a scene: a scene starts with "version": {VERSION}')
     if float(str(version)) > VERSION:
         raise InputError(f"it is a version {version} scene, from a newer bssgui: update to read it")

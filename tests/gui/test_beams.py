@@ -13,6 +13,7 @@ from bssgui.dsp.beampattern import gain_toward, plane_waves
 from bssgui.engine.beams import thin
 from bssgui.engine.snapshot import Columns, Snapshot, Stream
 from bssgui.gui import theme
+from bssgui.gui.beams.details import DELAY_MS
 from bssgui.gui.beams.panel import BeamPanel
 from bssgui.gui.plots.export import save_figure
 from bssgui.scenes import load_scene
@@ -120,7 +121,7 @@ def test_a_click_selects_an_output_and_the_pointer_reads_it(qtbot, panel, player
     assert player.selected == 1
 
 
-def test_after_a_mark_a_ghost_and_the_time_map_show_the_null_move(panel, player):
+def test_after_a_mark_a_ghost_and_the_time_map_show_the_null_move(qtbot, panel, player):
     moved, marks = SEATS | {1: 80}, (Event(30, 1),)
     past = [moment(time, SEATS if time < 30 else moved) for time in np.arange(27, 33, 0.4)]
     player.show(moment(33, moved), past, marks)
@@ -135,7 +136,7 @@ def test_after_a_mark_a_ghost_and_the_time_map_show_the_null_move(panel, player)
         point.setY(float(plot.height_of(azimuth + 0.5)))
         return plot.read_out(point).replace("−", "-").split(" · ")
 
-    assert read(28, 140)[0] == "0:28.0"
+    qtbot.waitUntil(lambda: read(28, 140)[:1] == ["0:28.0"])
     assert int(read(28, 140)[2][:-3]) < -25 < int(read(32, 140)[2][:-3])
     assert len(read(23, 140)) == 2  # nothing is known of then
     player.show(moment(45, moved), marks=marks)
@@ -145,6 +146,7 @@ def test_after_a_mark_a_ghost_and_the_time_map_show_the_null_move(panel, player)
 def test_the_leakage_matrix_has_the_talkers_and_the_noises(qtbot, panel, player):
     player.scene = replace(load_scene("walk"), noises=load_scene("walk").noises[:1])
     open_tab(qtbot, panel, panel.details.leakage)
+    qtbot.waitUntil(lambda: panel.details.leakage.decibels.size > 0)
     leakage = panel.details.leakage.decibels
     assert panel.dials.picture.noises == pytest.approx([5], abs=0.1)
     assert leakage.shape == (3, 4)
@@ -165,6 +167,7 @@ def test_every_view_can_be_saved(qtbot, panel, player, tmp_path, talkers):
     for index in range(panel.details.count()):
         open_tab(qtbot, panel, panel.details.widget(index))
         qtbot.keyClick(panel.arrangement, Qt.Key.Key_Down)
+        qtbot.wait(2 * DELAY_MS)
         for plot in (panel.dials, panel.details.currentWidget()):
             save_figure(plot, tmp_path / "figure.pdf")
             assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")

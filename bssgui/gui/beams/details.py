@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QTabWidget
 
 from bssgui.dsp.beampattern import SHOWN_DB
@@ -14,6 +15,7 @@ from bssgui.gui.beams.maps import ARRIVALS_DB, FrequencyMap, TimeMap
 from bssgui.gui.beams.picture import Picture
 from bssgui.gui.widgets import describe
 
+DELAY_MS = 35
 COLUMNS = 60  # of a map over time
 COLUMN_SECONDS = SECONDS / COLUMNS
 
@@ -22,6 +24,11 @@ class Details(QTabWidget):
     def __init__(self, history: History) -> None:
         super().__init__()
         self._history = history
+        self._moment: tuple[Snapshot, Picture, Patterns] | None = None
+        self._soon = QTimer(self)
+        self._soon.setSingleShot(True)
+        self._soon.setInterval(DELAY_MS)
+        self._soon.timeout.connect(self._draw)
         self.time = TimeMap(
             "Gain over time",
             "The selected output's gain in each direction. A dark line is a null: watch it follow a talker.",
@@ -42,7 +49,16 @@ class Details(QTabWidget):
             describe(bar, "Detail", "Gain over time or frequency, leakage, or where sound comes from")
 
     def show_moment(self, snapshot: Snapshot, picture: Picture, patterns: Patterns) -> None:
-        assert snapshot.beams
+        """It is drawn a frame or two after the dials, so that no one frame has to do both."""
+        self._moment = snapshot, picture, patterns
+        if not self._soon.isActive():
+            self._soon.start()
+
+    def _draw(self) -> None:
+        assert self._moment
+        snapshot, picture, patterns = self._moment
+        if not (snapshot.beams and self._history.at(snapshot.beams.time)):  # it is of settings that have gone
+            return
         beams, shown, output = snapshot.beams, self.currentWidget(), picture.selected
         name = picture.beams[output].name if output in picture.beams else "Nobody yet"
         now = round(snapshot.position / COLUMN_SECONDS)
@@ -61,7 +77,7 @@ class Details(QTabWidget):
             self.time.set_past(times[-1], tracks, snapshot.marks)
             self.time.show_levels(f"{name}: gain by direction and time", gains, picture)
         else:
-            shares = _stacked([self._history.arrivals(time) for time in times])
+            shares = self._history.arrivals(times)
             self.arrivals.set_past(times[-1], {}, snapshot.marks)
             self.arrivals.show_levels("Where sound comes from", 10 * np.log10(shares + 1e-3), picture)
 

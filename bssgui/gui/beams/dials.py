@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
+from PyQt6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPixmap
 
 from bssgui.dsp.direction import angle_between
 from bssgui.gui import theme
@@ -39,7 +40,7 @@ class Cell:
     @property
     def badge(self) -> float:
         """The radius of a talker's badge."""
-        return 9 if self.large else float(np.clip(self.area.width() / 24, 5.5, 9))
+        return 9 if self.large else min(max(self.area.width() / 24, 5.5), 9)
 
     @property
     def margin(self) -> float:
@@ -47,6 +48,11 @@ class Cell:
         return self.badge + (marks.RING if self.large else 0)
 
     @property
+    def reach(self) -> float:
+        """From the dial's centre to the middle of the badges."""
+        return self.dial.radius + self.margin
+
+    @cached_property
     def dial(self) -> Dial:
         free = self.area.adjusted(0, 6 if self.large else TITLE - 4, 0, 0)
         radius = min(free.width(), free.height()) / 2 - self.margin - self.badge - (6 if self.large else 2)
@@ -93,7 +99,7 @@ class Dials(ReadablePlot):
             return [Cell(whole, self.picture.selected, large=True)]
 
         def size(columns: int) -> tuple[float, float]:
-            return whole.width() / columns, whole.height() / math.ceil(len(outputs) / columns)
+            return whole.width() // columns, whole.height() // math.ceil(len(outputs) / columns)
 
         columns = max(
             range(1, len(outputs) + 1), key=lambda count: min(size(count)[0], size(count)[1] - TITLE)
@@ -136,8 +142,12 @@ class Dials(ReadablePlot):
             cell.dial.draw_mics(painter, self._positions)
 
     def draw(self, painter: QPainter) -> None:
-        for cell in self.cells:
-            self._draw_cell(painter, cell)
+        cells = self.cells
+        for cell in cells:
+            self._draw_patterns(painter, cell)
+        self._draw_bearings(painter, cells)
+        for cell in cells:
+            self._draw_words(painter, cell)
         self._draw_foot(painter)
 
     def read_out(self, point: QPointF) -> str:
@@ -155,7 +165,7 @@ class Dials(ReadablePlot):
         elif not cell.large:
             self.picked.emit(cell.output)
         else:
-            places = marks.badge_places(cell.dial, self.picture, cell.dial.radius + cell.margin, cell.badge)
+            places = marks.badge_places(cell.dial, self.picture, cell.reach, cell.badge)
             for output, place in places.items():
                 if QLineF(place, point).length() < 1.3 * cell.badge:
                     self.picked.emit(output)
@@ -171,7 +181,7 @@ class Dials(ReadablePlot):
     def _cell_at(self, point: QPointF) -> Cell | None:
         return next((cell for cell in self.cells if cell.area.contains(point)), None)
 
-    def _draw_cell(self, painter: QPainter, cell: Cell) -> None:
+    def _draw_patterns(self, painter: QPainter, cell: Cell) -> None:
         picture, dial, curves = self.picture, cell.dial, self.curves(cell.output)
         if picture.sector:
             marks.draw_sector(painter, dial, *picture.sector)
@@ -180,12 +190,29 @@ class Dials(ReadablePlot):
         dial.draw_curves(painter, curves)
         if cell.large:
             self._write_scales(painter, cell)
-        marks.draw_bearings(painter, dial, picture, dial.radius + cell.margin, cell.badge)
+        draw_key(painter, curves, top=TITLE + 12)
+
+    def _draw_bearings(self, painter: QPainter, cells: list[Cell]) -> None:
+        """They are the same on every dial, so on screen they are drawn once and copied."""
+        if self.on_paper or len(cells) == 1:
+            for cell in cells:
+                marks.draw_bearings(painter, cell.dial, self.picture, cell.reach, cell.badge)
+            return
+        first, ratio = cells[0], self.devicePixelRatioF()
+        stamp = QPixmap((first.area.size() * ratio).toSize())
+        stamp.setDevicePixelRatio(ratio)
+        stamp.fill(Qt.GlobalColor.transparent)
+        with QPainter(stamp) as stamper:
+            marks.draw_bearings(stamper, first.dial, self.picture, first.reach, first.badge)
+        for cell in cells:
+            painter.drawPixmap(cell.area.topLeft(), stamp)
+
+    def _draw_words(self, painter: QPainter, cell: Cell) -> None:
+        picture, dial = self.picture, cell.dial
         if beam := picture.beams.get(cell.output):
             self._draw_title(painter, cell, beam)
             if self._shows_depths(cell):
                 marks.draw_depths(painter, dial, picture, beam, 12 if dial.radius > 75 else 10)
-        draw_key(painter, curves, top=TITLE + 12)
 
     def _shows_depths(self, cell: Cell) -> bool:
         picture, radius = self.picture, cell.dial.radius
@@ -200,7 +227,7 @@ class Dials(ReadablePlot):
             return float(np.abs(angle_between(taken, azimuth)).min(initial=180))
 
         for azimuth in range(0, 360, 30):
-            if math.radians(clearance(azimuth)) * (cell.dial.radius + cell.margin) > 26:
+            if math.radians(clearance(azimuth)) * cell.reach > 26:
                 cell.dial.write_azimuth(painter, azimuth, gap=marks.RING - 4)
         cell.dial.write_levels(painter, max((75, 105, 285, 255), key=lambda way: min(clearance(way), 30)))
 
@@ -213,9 +240,9 @@ class Dials(ReadablePlot):
             painter.drawRoundedRect(area.adjusted(2.5, 0.5, -2.5, -0.5), 6, 6)
         painter.setFont(theme.font(12 if cell.large else 11, bold=True))
         room = round(area.width() * (0.4 if cell.large else 0.85))
-        text = painter.fontMetrics().elidedText(
-            f"{beam.output + 1}  {beam.name}", Qt.TextElideMode.ElideRight, room
-        )
+        number = str(beam.output + 1)
+        title = beam.name if beam.name.endswith(f" {number}") else f"{number}  {beam.name}"
+        text = painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, room)
         colour = look.source(beam.output).name() if beam.speaking else look.muted
         axes.write(painter, area.left() + 10, area.top() + 11, text, axes.LEFT, colour)
         painter.restore()

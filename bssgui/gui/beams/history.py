@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from bssgui.dsp.arrivals import AZIMUTHS
 from bssgui.dsp.beampattern import Beampattern
 from bssgui.engine.beams import Beams
 from bssgui.engine.snapshot import COLUMN_RATE, HISTORY_COLUMNS
@@ -20,7 +20,7 @@ LONGEST_GAP = 0.5  # seconds that one moment may stand for
 GHOST_LEAD = 1.5  # seconds before a mark; people click a little after the move
 GHOST_SECONDS = SECONDS - GHOST_LEAD - LONGEST_GAP  # for which it is shown
 ARRIVAL_SECONDS = 0.8  # over which arrivals are summed
-ARRIVAL_SPREAD = np.array([1, 2, 3, 2, 1]) / 9  # over neighbouring azimuths
+ARRIVAL_SPREAD = {-2: 1, -1: 2, 0: 3, 1: 2, 2: 1}  # weights of the neighbouring azimuths
 STANDS_OUT = 5  # times the mean over directions, to be drawn at full height
 
 Band = tuple[int, int]  # Hz
@@ -58,16 +58,19 @@ class History:
         beams = self.at(recent[-1].time - GHOST_LEAD) if recent else None
         return (recent[-1], beams) if beams else None
 
-    def arrivals(self, time: float) -> np.ndarray | None:
-        """(azimuths,) from 0 to 1: where sound has come from just before `time`. Even noise gives little."""
-        last = round(time / STEP)
-        moments = map(self._moments.get, range(last, last - round(ARRIVAL_SECONDS / STEP), -1))
-        votes = [beams.arrivals for beams in moments if beams and beams.arrivals is not None]
-        if not votes:
-            return None
-        around = np.pad(np.sum(votes, 0), len(ARRIVAL_SPREAD) // 2, "wrap")
-        ring = sliding_window_view(around, len(ARRIVAL_SPREAD)) @ ARRIVAL_SPREAD
-        return np.maximum(ring - np.median(ring), 0) / max(ring.max(), STANDS_OUT * ring.mean(), 1e-20)
+    def arrivals(self, times: Sequence[float]) -> np.ndarray:
+        """(times, azimuths) from 0 to 1: where sound came from just before each. Even noise gives little."""
+        lasts = np.round(np.divide(times, STEP)).astype(int)
+        slots = np.arange(lasts[0] - round(ARRIVAL_SECONDS / STEP), lasts[-1] + 1)
+        votes = np.zeros((len(slots), len(AZIMUTHS)))
+        for row, beams in zip(votes, map(self._moments.get, slots.tolist()), strict=True):
+            if beams and beams.arrivals is not None:
+                row[:] = beams.arrivals
+        ages = (lasts[:, None] - slots) * STEP
+        sums = ((ages >= 0) & (ages < ARRIVAL_SECONDS)) @ votes
+        rings = sum(weight * np.roll(sums, shift, 1) for shift, weight in ARRIVAL_SPREAD.items())
+        full = np.maximum(np.max(rings, 1), STANDS_OUT * np.mean(rings, 1)) + 1e-20
+        return np.maximum(rings - np.median(rings, 1)[:, None], 0) / full[:, None]
 
 
 class Patterns:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QImage, QPainter, QPen
+from PyQt6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from bssgui.dsp.beampattern import SHOWN_DB
 from bssgui.gui import theme
@@ -138,12 +138,12 @@ class TimeMap(DirectionMap):
         axes.draw_time_axis(painter, area, self._span)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for output, azimuths in self._tracks.items():
-            across = np.linspace(area.left(), area.right(), len(azimuths) + 1)[1:]
-            for x, azimuth in np.column_stack([across, azimuths])[::-DOT_SPACING].tolist():
-                if np.isfinite(azimuth):
-                    dot = QRectF(round(x) - 4, round(self.height_of(azimuth)) - 1, 3, 3)
-                    painter.fillRect(dot.adjusted(-1, -1, 1, 1), QColor(look.window))
-                    painter.fillRect(dot, look.source(output))
+            across = np.linspace(area.left(), area.right() - 3, len(azimuths))
+            dots = np.column_stack([across, area.bottom() - area.height() * azimuths / 360])[::-DOT_SPACING]
+            points = QPolygonF([QPointF(x, y) for x, y in dots[np.isfinite(dots[:, 1])].round().tolist()])
+            for colour, size in ((QColor(look.window), 5), (look.source(output), 3)):
+                painter.setPen(QPen(colour, size))
+                painter.drawPoints(points)
         for mark in self._marks:
             x = float(np.interp(mark.time, self._span, (area.left(), area.right())))
             style = Qt.PenStyle.SolidLine if mark.by == "user" else Qt.PenStyle.DashLine

@@ -171,7 +171,7 @@ class BeamPanel(QStackedWidget):
             noises=tuple(fold(noises, positions).tolist()),
             ghost=self._ghost(beams.time, patterns),
             states=patterns.of_states(beams) if player.selected == 0 else (),
-            arrivals=self._history.arrivals(beams.time),
+            arrivals=self._history.arrivals([beams.time])[0],
             sector=beams.view.sector,
         )
 

@@ -52,11 +52,11 @@ class Dial:
         return QLineF(self.centre, point).length() <= self.radius + margin
 
     def radii(self, decibels: np.ndarray | float) -> np.ndarray:
-        return np.interp(np.nan_to_num(decibels, nan=SHOWN_DB[0]), SHOWN_DB, (self.hub, self.radius))
+        return np.interp(np.fmax(decibels, SHOWN_DB[0]), SHOWN_DB, (self.hub, self.radius))
 
     def outline(self, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """x and y of the closed curve with these radii at evenly spaced azimuths."""
-        offsets = np.append(radii, radii[0]) * np.exp(-1j * np.linspace(0, 2 * np.pi, len(radii) + 1))
+        offsets = np.append(radii, radii[0]) * np.exp(-2j * np.pi / len(radii) * np.arange(len(radii) + 1))
         return self.centre.x() + offsets.real, self.centre.y() + offsets.imag
 
     def band(self, inner: float, radii: np.ndarray) -> QPainterPath:
