@@ -26,14 +26,17 @@ class Acoustics:
     """The walls absorb whatever makes the measured decay (T30) `rt60`, which Sabine's formula may miss."""
 
     def __init__(self, size: ArrayLike, rt60: float, microphones: ArrayLike, rate: int) -> None:
-        self._size, self._rate = np.asarray(size, float), rate
+        self._size = np.asarray(size, float)
+        self._rate = rate
         self._microphones = np.asarray(microphones, np.float32)
         diagonal = float(np.linalg.norm(self._size))
         reach = SPEED_OF_SOUND * rt60 + diagonal
         self.length = int((reach + diagonal) / SPEED_OF_SOUND * rate) + TAPS + 2
 
-        early, (late, late_gains) = self._early_cells(), self._late_cells(reach)
-        cells, gains = np.vstack([early, late]), np.concatenate([np.ones(len(early)), late_gains])
+        early = self._early_cells()
+        late, late_gains = self._late_cells(reach)
+        cells = np.vstack([early, late])
+        gains = np.concatenate([np.ones(len(early)), late_gains])
         distances = np.linalg.norm(cells * self._size, axis=1)
         cells, gains, distances = (column[distances <= reach] for column in (cells, gains, distances))
         bounces = np.abs(cells).sum(1)
@@ -107,7 +110,8 @@ def diffuse_mixing(microphones: ArrayLike, frequencies: np.ndarray) -> np.ndarra
 def _reflection_for(rt60: float, distances: np.ndarray, bounces: np.ndarray, gains: np.ndarray) -> float:
     """Bisect for the walls whose echoes decay in `rt60` seconds."""
     echoes = np.argsort(distances)[1:]
-    times, bounces = distances[echoes] / SPEED_OF_SOUND, bounces[echoes]
+    times = distances[echoes] / SPEED_OF_SOUND
+    bounces = bounces[echoes]
     energies = (gains[echoes] / distances[echoes]) ** 2
     grid = np.linspace(0, times[-1], 400)
     arrivals = np.searchsorted(times, grid)

@@ -26,7 +26,8 @@ def new_room() -> Scene:
 def reachable(scene: Scene, x: float, y: float) -> tuple[float, float]:
     """The place nearest (x, y) where a source can stand, to the centimetre."""
     centre = complex(*scene.array_at[:2])
-    offset, least = complex(x, y) - centre, scene.array.aperture / 2 + ARRAY_GAP
+    offset = complex(x, y) - centre
+    least = scene.array.aperture / 2 + ARRAY_GAP
     if abs(offset) < least:
         offset = least * offset / abs(offset) if offset else complex(least)
     place = centre + offset

@@ -47,14 +47,16 @@ def meeting(
     # Everyone has a slot of their own, and each mover a second one to go to.
     free = arc * movers if walk else 0
     slot = (360 - free) / (count if walk else count + movers)
-    angle, spans = random.uniform(0, 360), {}
+    angle = random.uniform(0, 360)
+    spans = {}
     for index in random.sample(range(count + movers), count + movers):
         if index < count or not walk:
             spans[index] = angle + random.uniform(-slot, slot) / 8
             angle += slot + (arc if walk and index < movers else 0)
 
     def path(index: int) -> tuple[Waypoint, ...]:
-        distance, azimuth = random.uniform(1.0, 1.4), spans[index]
+        distance = random.uniform(1.0, 1.4)
+        azimuth = spans[index]
         if index >= movers:
             return (_waypoint(0, centre, distance, azimuth),)
         if walk:
@@ -127,10 +129,12 @@ def arc_walk(
     """
     random = Random(seed)
     room, centre = _room(random, 6, 6)
-    distance, half = random.uniform(1.1, 1.4), random.uniform(83, 115) / 2
+    distance = random.uniform(1.1, 1.4)
+    half = random.uniform(83, 115) / 2
     path: tuple[Waypoint, ...] = ()
     for lap in range(passes):
-        side, times = half * (-1) ** lap, (seconds * lap / passes, seconds * (lap + 1) / passes)
+        side = half * (-1) ** lap
+        times = (seconds * lap / passes, seconds * (lap + 1) / passes)
         path += _arc(centre, distance, (90 - side, 90 + side), times)[bool(lap) :]
     turn = random.uniform(0, 360)
     places = [(random.uniform(1.8, 2.4), turn + 72 * index + random.uniform(-15, 15)) for index in range(5)]
@@ -209,7 +213,8 @@ def _waypoint(time: float, centre: Sequence[float], distance: float, azimuth: fl
 def _arc(
     centre: Sequence[float], distance: float, azimuths: tuple[float, float], times: tuple[float, float]
 ) -> tuple[Waypoint, ...]:
-    (first, last), (start, end) = azimuths, times
+    first, last = azimuths
+    start, end = times
     legs = max(1, math.ceil(abs(last - first) / ARC_STEP))
     shares = (leg / legs for leg in range(legs + 1))
     return tuple(

@@ -107,5 +107,6 @@ def _source(record: Any, folder: Path) -> dict[str, Any]:
 def _relative(voice: str, folder: Path) -> str:
     if voice in VOICES | NOISES:
         return voice
-    path, folder = Path(voice).absolute(), folder.absolute()
+    path = Path(voice).absolute()
+    folder = folder.absolute()
     return f"./{path.relative_to(folder).as_posix()}" if path.is_relative_to(folder) else str(path)

@@ -41,7 +41,9 @@ class Renderer:
     def __init__(self, scene: Scene, like: Renderer | None = None) -> None:
         """What is the same in the renderer `like` is shared with it, not worked out again."""
         self.scene = scene
-        self.name, self.rate, self.channels = scene.title, scene.rate, len(scene.array)
+        self.name = scene.title
+        self.rate = scene.rate
+        self.channels = len(scene.array)
         self.samples = round(scene.seconds * scene.rate)
         self.seconds = self.samples / self.rate
         self._step = round(STEP_SECONDS * self.rate)

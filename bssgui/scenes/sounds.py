@@ -31,7 +31,8 @@ def dry_sound(voice: str, rate: int, seed: tuple[int, ...]) -> np.ndarray:
 def _read(path: Path, rate: int, modified: int) -> np.ndarray:
     """The file's loudest channel. `modified` only keeps the cache fresh."""
     with Recording(path) as file:
-        count, size = min(file.samples, LONGEST_VOICE * file.rate), file.rate
+        count = min(file.samples, LONGEST_VOICE * file.rate)
+        size = file.rate
 
         def blocks() -> Iterator[np.ndarray]:
             for start in range(0, count, size):

@@ -154,6 +154,13 @@ def test_the_leakage_matrix_has_the_talkers_and_the_noises(qtbot, panel, player)
     assert leakage[0, 3] > -3
 
 
+def test_a_method_without_filters_has_directions_but_no_curves(panel, player):
+    beams = moment(21)
+    player.show(replace(beams, direct=replace(beams.direct, filters=0 * beams.direct.filters)))
+    assert panel.dials.picture.directions == SEATS
+    assert panel.dials.curves(0) == []
+
+
 def test_the_ring_shows_where_sound_comes_from(panel):
     ring = panel.dials.picture.arrivals
     assert gain_toward(ring, 140) == pytest.approx(1, abs=0.05)

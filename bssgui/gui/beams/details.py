@@ -59,7 +59,9 @@ class Details(QTabWidget):
         snapshot, picture, patterns = self._moment
         if not (snapshot.beams and self._history.at(snapshot.beams.time)):  # it is of settings that have gone
             return
-        beams, shown, output = snapshot.beams, self.currentWidget(), picture.selected
+        beams = snapshot.beams
+        shown = self.currentWidget()
+        output = picture.selected
         name = picture.beams[output].name if output in picture.beams else "Nobody yet"
         now = round(snapshot.position / COLUMN_SECONDS)
         times = [column * COLUMN_SECONDS for column in range(now + 1 - COLUMNS, now + 1)]

@@ -87,14 +87,16 @@ class Dials(ReadablePlot):
         self.redraw()
 
     def show_picture(self, picture: Picture) -> None:
-        before, self.picture = self.picture, picture
+        before = self.picture
+        self.picture = picture
         if len(before.beams) != len(picture.beams):
             self.redraw()
         self.update()
 
     @property
     def cells(self) -> list[Cell]:
-        whole, outputs = QRectF(0, 0, self.width(), self.height() - FOOT), list(self.picture.beams)
+        whole = QRectF(0, 0, self.width(), self.height() - FOOT)
+        outputs = list(self.picture.beams)
         if self._layout != "apart" or len(outputs) < 2:
             return [Cell(whole, self.picture.selected, large=True)]
 
@@ -128,7 +130,7 @@ class Dials(ReadablePlot):
                 beam.output == output,
                 opacity=1 if beam.speaking else marks.SILENT,
             )
-            for beam in picture.beams.values()
+            for beam in picture.filtering
             if beam.output == output or self._layout == "together"
         ]
         if picture.ghost and output in picture.ghost.patterns:
@@ -182,7 +184,9 @@ class Dials(ReadablePlot):
         return next((cell for cell in self.cells if cell.area.contains(point)), None)
 
     def _draw_patterns(self, painter: QPainter, cell: Cell) -> None:
-        picture, dial, curves = self.picture, cell.dial, self.curves(cell.output)
+        picture = self.picture
+        dial = cell.dial
+        curves = self.curves(cell.output)
         if picture.sector:
             marks.draw_sector(painter, dial, *picture.sector)
         if cell.large and picture.arrivals is not None:
@@ -198,7 +202,8 @@ class Dials(ReadablePlot):
             for cell in cells:
                 marks.draw_bearings(painter, cell.dial, self.picture, cell.reach, cell.badge)
             return
-        first, ratio = cells[0], self.devicePixelRatioF()
+        first = cells[0]
+        ratio = self.devicePixelRatioF()
         stamp = QPixmap((first.area.size() * ratio).toSize())
         stamp.setDevicePixelRatio(ratio)
         stamp.fill(Qt.GlobalColor.transparent)
@@ -208,14 +213,16 @@ class Dials(ReadablePlot):
             painter.drawPixmap(cell.area.topLeft(), stamp)
 
     def _draw_words(self, painter: QPainter, cell: Cell) -> None:
-        picture, dial = self.picture, cell.dial
+        picture = self.picture
+        dial = cell.dial
         if beam := picture.beams.get(cell.output):
             self._draw_title(painter, cell, beam)
-            if self._shows_depths(cell):
+            if beam.has_filter and self._shows_depths(cell):
                 marks.draw_depths(painter, dial, picture, beam, 12 if dial.radius > 75 else 10)
 
     def _shows_depths(self, cell: Cell) -> bool:
-        picture, radius = self.picture, cell.dial.radius
+        picture = self.picture
+        radius = cell.dial.radius
         rivals = len(picture.directions.keys() - {cell.output}) + len(picture.noises)
         return rivals > 0 and radius >= LABELLED_RADIUS * (1 if rivals < MOST_FIGURES else 1.5)
 
@@ -232,7 +239,8 @@ class Dials(ReadablePlot):
         cell.dial.write_levels(painter, max((75, 105, 285, 255), key=lambda way: min(clearance(way), 30)))
 
     def _draw_title(self, painter: QPainter, cell: Cell, beam: Beam) -> None:
-        look, area = theme.current(), cell.area
+        look = theme.current()
+        area = cell.area
         painter.save()
         if not cell.large and beam.output == self.picture.selected and not self.on_paper:
             painter.setPen(look.source(beam.output, 0.35))
@@ -248,9 +256,13 @@ class Dials(ReadablePlot):
         painter.restore()
 
     def _draw_foot(self, painter: QPainter) -> None:
-        picture, cell, top = self.picture, self.cells[0], self.height() - FOOT
-        caption = self._caption if picture.beams else "Nobody has spoken yet."
-        if self._shows_depths(cell):
+        picture = self.picture
+        cell = self.cells[0]
+        top = self.height() - FOOT
+        caption = self._caption
+        if not picture.filtering:
+            caption = "The method has no filters to show." if picture.beams else "Nobody has spoken yet."
+        elif self._shows_depths(cell):
             caption += " Figures: null depth, dB."
         axes.write(painter, 10, top + 9, caption, axes.LEFT)
         at = QPointF(10, top + 24)

@@ -32,7 +32,7 @@ class Leakage(ReadablePlot):
 
     def show_picture(self, picture: Picture) -> None:
         azimuths = [*picture.directions.values(), *picture.noises]
-        rows = [[beam.against_own(azimuth) for azimuth in azimuths] for beam in picture.beams.values()]
+        rows = [[beam.against_own(azimuth) for azimuth in azimuths] for beam in picture.filtering]
         self.decibels = np.reshape(rows, (len(rows), len(azimuths)))
         self._picture = picture
         self.update()
@@ -51,12 +51,13 @@ class Leakage(ReadablePlot):
     def draw(self, painter: QPainter) -> None:
         if not self.decibels.size:
             return
-        beams, first = self._picture.beams, self.cell(0, 0)
+        beams = self._picture.beams
+        first = self.cell(0, 0)
         size = min(7.5, first.height() / 2)
         rows, columns = self.decibels.shape
         axes.write(painter, first.left() - 4, first.top() - 10, "Talker", axes.RIGHT)
         axes.write_upright(painter, first.left() - 32, (first.top() + self.cell(rows, 0).top()) / 2, "Output")
-        for row, beam in enumerate(beams.values()):
+        for row, beam in enumerate(self._picture.filtering):
             marks.draw_talker(painter, QPointF(first.left() - 12, self.cell(row, 0).center().y()), beam, size)
         heads = [QPointF(self.cell(0, column).center().x(), first.top() - 10) for column in range(columns)]
         for head, output in zip(heads, self._picture.directions, strict=False):
@@ -65,7 +66,8 @@ class Leakage(ReadablePlot):
             marks.draw_noise(painter, head, 5)
         painter.setFont(theme.font(11 if min(first.width() / 2, first.height()) > 15 else 9))
         for (row, column), level in np.ndenumerate(to_levels(self.decibels, *SHOWN_DB)):
-            cell, text = self.cell(row, column), axes.number(round(float(self.decibels[row, column])))
+            cell = self.cell(row, column)
+            text = axes.number(round(float(self.decibels[row, column])))
             painter.fillRect(cell, QColor(int(colour_table()[level])))
             painter.setPen(Qt.GlobalColor.black if level > BRIGHT else Qt.GlobalColor.white)
             painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, text)
@@ -76,5 +78,7 @@ class Leakage(ReadablePlot):
         sources += [f"Noise at {axes.degrees(azimuth)}" for azimuth in picture.noises]
         for (row, column), level in np.ndenumerate(self.decibels):
             if self.cell(row, column).contains(point):
-                return f"{sources[column]} in output {list(picture.beams)[row] + 1}: {axes.decibels(level)}"
+                return (
+                    f"{sources[column]} in output {picture.filtering[row].output + 1}: {axes.decibels(level)}"
+                )
         return ""

@@ -107,7 +107,8 @@ class FrequencyMap(DirectionMap):
 
     def draw_backdrop(self, painter: QPainter) -> None:
         super().draw_backdrop(painter)
-        area, span = self.area, (0, self._top / 1000)
+        area = self.area
+        span = (0, self._top / 1000)
         axes.draw_x_axis(painter, area, span, axes.ticks(span, area.width() / 26, (1, 2, 4)))
         axes.write(painter, area.right() + 19, area.bottom() + 12, "kHz", axes.LEFT)
         low, high = np.interp(self._band, (0, self._top), (area.left(), area.right()))

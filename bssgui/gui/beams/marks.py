@@ -65,7 +65,8 @@ def draw_bearings(painter: QPainter, dial: Dial, picture: Picture, reach: float,
 
 def draw_depths(painter: QPainter, dial: Dial, picture: Picture, beam: Beam, font: int) -> None:
     """On the others' spokes, how far down `beam` is that way. Crowded figures are left out."""
-    look, taken = theme.current(), list[QRectF]()
+    look = theme.current()
+    taken = list[QRectF]()
     rivals = [(output, azimuth) for output, azimuth in picture.directions.items() if output != beam.output]
     painter.save()
     painter.setFont(theme.font(font, bold=True))
@@ -100,7 +101,8 @@ def draw_sector(painter: QPainter, dial: Dial, azimuth: float, half_width: float
 
 
 def _draw_move(painter: QPainter, dial: Dial, before: float, now: float, output: int) -> None:
-    turn, reach = float(angle_between(now, before)), dial.radius + 3
+    turn = float(angle_between(now, before))
+    reach = dial.radius + 3
     if abs(turn) < LEAST_MOVE:
         return
     colour = theme.current().source(output)

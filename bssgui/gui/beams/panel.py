@@ -113,7 +113,8 @@ class BeamPanel(QStackedWidget):
         self._player.send(commands.Aim(azimuth))
 
     def _refresh(self) -> None:
-        player, setup = self._player, self._player.setup
+        player = self._player
+        setup = self._player.setup
         array = setup and setup.settings.array
         aimable = bool(setup and setup.settings.applies("direction"))
         if setup != self._setup:
@@ -137,7 +138,8 @@ class BeamPanel(QStackedWidget):
         self._tick(player.snapshot)
 
     def _tick(self, snapshot: Snapshot) -> None:
-        beams, setup = snapshot.beams, self._setup
+        beams = snapshot.beams
+        setup = self._setup
         past = snapshot.columns.beams if snapshot.columns else ()
         if not (setup and setup.settings.array) or (beams is self._shown and not past):
             return
@@ -158,7 +160,8 @@ class BeamPanel(QStackedWidget):
             self.details.show_moment(snapshot, picture, self._patterns)
 
     def _picture(self, beams: Beams, patterns: Patterns, positions: np.ndarray) -> Picture:
-        player, scene = self._player, self._player.scene
+        player = self._player
+        scene = self._player.scene
         gains = patterns.of_outputs(beams)
         outputs = {
             k: Beam(k, player.name(k), gains[k], beams.azimuths[k], speaking)

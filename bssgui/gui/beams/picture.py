@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bssgui.dsp.beampattern import gain_toward
+from bssgui.dsp.beampattern import FLOOR_DB, gain_toward
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,11 @@ class Beam:
     decibels: np.ndarray  # (azimuths,)
     azimuth: float | None  # where it finds its talker
     speaking: bool = True
+
+    @property
+    def has_filter(self) -> bool:
+        """A user's own method need not give one."""
+        return bool(self.decibels.max() > FLOOR_DB + 1)
 
     def against_own(self, azimuth: float) -> float:
         """Its gain that way, in dB against that toward its own talker, or without one against its peak."""
@@ -54,6 +59,10 @@ class Picture:
     states: tuple[State, ...] = ()  # of the selected output
     arrivals: np.ndarray | None = None  # (azimuths,) from 0 to 1
     sector: tuple[float, float] | None = None  # what is aimed at: a centre and a half-width
+
+    @property
+    def filtering(self) -> list[Beam]:
+        return [beam for beam in self.beams.values() if beam.has_filter]
 
     @property
     def directions(self) -> dict[int, float]:

@@ -15,7 +15,8 @@ class ArrayQuestion(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.reason = label(role="muted", wrap=True)
-        picture, heading = label(), label("Where are the microphones?", "heading")
+        picture = label()
+        heading = label("Where are the microphones?", "heading")
         picture.setPixmap(icons.picture("array", theme.DARK.faint, 56))
         for each in (picture, heading, self.reason):
             each.setAlignment(Qt.AlignmentFlag.AlignHCenter)

@@ -14,7 +14,9 @@ from bssgui.gui.plots.colours import to_image
 from bssgui.ticks import CLOCK_STEPS, Span, clock, number, ticks
 from bssgui.ticks import degrees as degrees
 
-LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
+LEFT = Qt.AlignmentFlag.AlignLeft
+CENTRE = Qt.AlignmentFlag.AlignHCenter
+RIGHT = Qt.AlignmentFlag.AlignRight
 
 
 def decibels(level: float) -> str:

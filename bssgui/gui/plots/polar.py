@@ -108,7 +108,8 @@ class Dial:
     def draw_curves(self, painter: QPainter, curves: Sequence[Curve]) -> None:
         look = theme.current()
         for curve in sorted(curves, key=lambda curve: curve.strong):
-            radii, colour = self.radii(curve.decibels), look.source(curve.colour, curve.opacity)
+            radii = self.radii(curve.decibels)
+            colour = look.source(curve.colour, curve.opacity)
             if curve.strong:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # the line hides the edge
                 painter.fillPath(self.band(self.hub, radii), look.source(curve.colour, 0.2 * curve.opacity))

@@ -92,7 +92,9 @@ class SourceForm(QWidget):
         self.place.typed.connect(lambda x, y: self.placed.emit(self._index, x, y))
 
     def show_scene(self, scene: Scene, index: int) -> None:
-        self._index, source, talks = index, scene.sources[index], index < len(scene.talkers)
+        self._index = index
+        source = scene.sources[index]
+        talks = index < len(scene.talkers)
         fill(self.who, dict(enumerate(scene.names)), index)
         sounds = VOICES if talks else NOISES
         own = (VOICES | NOISES).get(source.voice, Path(source.voice).name)

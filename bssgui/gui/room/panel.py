@@ -38,7 +38,9 @@ class RoomPanel(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.scene: Scene | None = None
-        self.view, self.sources, self.room = RoomView(), SourceForm(), RoomForm()
+        self.view = RoomView()
+        self.sources = SourceForm()
+        self.room = RoomForm()
         self.status = label(role="caption")
         self._snapshot = Snapshot()
         self._reader = Reader()
@@ -133,7 +135,8 @@ class RoomPanel(QWidget):
         return page
 
     def _show_scene(self, scene: Scene | None) -> None:
-        before, self.scene = self.scene, scene
+        before = self.scene
+        self.scene = scene
         self._pages.setCurrentIndex(scene is not None)
         if not (scene and before) or scene.names != before.names:  # the numbers now mean other sources
             self._targets.clear()
@@ -150,7 +153,8 @@ class RoomPanel(QWidget):
     def _show_moment(self) -> None:
         if not self.scene:
             return
-        view, stream = self.view, self._snapshot.stream
+        view = self.view
+        stream = self._snapshot.stream
         playing = stream.scene if stream else None
         view.time = self._snapshot.position
         # Until the engine has the same talkers, its outputs would be drawn on the wrong ones.
@@ -161,7 +165,8 @@ class RoomPanel(QWidget):
         self.status.setText(self._describe(self.scene, view.selected))
 
     def _describe(self, scene: Scene, index: int) -> str:
-        truth, output = scene.azimuth(*self.view.place(index)), self.view.output_of(index)
+        truth = scene.azimuth(*self.view.place(index))
+        output = self.view.output_of(index)
         text = f"{scene.names[index][:20]} is at {round(truth) % 360}°"
         if abs((folded := float(fold(truth, scene.array.positions))) - truth) > 1:
             text += f" ({folded:.0f}° to a line)"
@@ -185,7 +190,8 @@ class RoomPanel(QWidget):
         scene = self.scene
         if not scene or not self._targets or self._gliding.isActive() or self._awaited.isActive():
             return
-        targets, self._targets = self._targets, {}
+        targets = self._targets
+        self._targets = {}
         # When paused, the glide ends at the playhead, so that the source is seen where it was put.
         lead = LEAD_SECONDS if self._snapshot.playing else -GLIDE_SECONDS - STEP_SECONDS
         since = max(0.0, self._snapshot.position + lead)

@@ -38,7 +38,8 @@ class FloorPlan(Plot):
         self.hovered: int | None = None
 
     def set_scene(self, scene: Scene) -> None:
-        old, self.scene = self.scene, scene
+        old = self.scene
+        self.scene = scene
         self.selected = min(self.selected, len(scene.sources) - 1)
         if not old or (old.room, old.array, old.array_at) != (scene.room, scene.array, scene.array_at):
             self.redraw()
@@ -68,7 +69,9 @@ class FloorPlan(Plot):
     def draw_backdrop(self, painter: QPainter) -> None:
         if not self.scene:
             return
-        look, (floor, scale), (width, depth, _) = theme.current(), self._floor(), self.scene.room
+        look = theme.current()
+        floor, scale = self._floor()
+        (width, depth, _) = self.scene.room
         painter.fillRect(floor, theme.tint(look.window, 0.6))
         step = 1 if scale > 22 else 2 if scale > 11 else 5
         xs, ys = range(0, int(width) + 1, step), range(0, int(depth) + 1, step)
@@ -90,7 +93,8 @@ class FloorPlan(Plot):
     def draw(self, painter: QPainter) -> None:
         if not self.scene:
             return
-        floor, centre = self._floor()[0], self.array_centre
+        floor = self._floor()[0]
+        centre = self.array_centre
         reach = min(floor.width(), floor.height()) / 2
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setClipRect(floor.adjusted(1, 1, -1, -1))
@@ -144,7 +148,8 @@ class FloorPlan(Plot):
     def _draw_trail(self, painter: QPainter, index: int) -> None:
         """Where the source has just been, and dotted where it is going."""
         assert self.scene
-        source, here = self.scene.sources[index], self.place(index)
+        source = self.scene.sources[index]
+        here = self.place(index)
         if len(source.path) == 1:
             return
         for sign, style in ((-1, Qt.PenStyle.SolidLine), (1, Qt.PenStyle.DotLine)):
@@ -164,7 +169,8 @@ class FloorPlan(Plot):
     def _draw_array(self, painter: QPainter, centre: QPointF) -> None:
         """Enlarged if it would be too small to see."""
         assert self.scene
-        look, (x0, y0, _) = theme.current(), self.scene.array_at
+        look = theme.current()
+        (x0, y0, _) = self.scene.array_at
         offsets = [QPointF(x - x0, y0 - y) for x, y, _ in self.scene.microphones]
         widest = max(0.001, *(math.hypot(offset.x(), offset.y()) for offset in offsets))
         scale = max(self._floor()[1], (7 if len(offsets) <= 8 else 10) / widest)
@@ -178,7 +184,8 @@ class FloorPlan(Plot):
 
     def _draw_source(self, painter: QPainter, index: int) -> None:
         assert self.scene
-        point, output = self.to_pixels(*self.place(index)), self.output_of(index)
+        point = self.to_pixels(*self.place(index))
+        output = self.output_of(index)
         if output is not None:
             halo = BADGE + 10 * self.readings[output].loudness
             painter.setPen(Qt.PenStyle.NoPen)
@@ -200,7 +207,8 @@ class FloorPlan(Plot):
     def _draw_labels(self, painter: QPainter, centre: QPointF) -> None:
         """In a crowd, a name that finds no room is left out until its source is pointed at."""
         assert self.scene
-        look, names = theme.current(), self.scene.names
+        look = theme.current()
+        names = self.scene.names
         points = [self.to_pixels(*self.place(index)) for index in range(len(names))]
         taken = [QRectF(at.x() - BADGE, at.y() - BADGE, 2 * BADGE, 2 * BADGE) for at in (*points, centre)]
         for index in sorted(range(len(names)), key=lambda one: (one != self.hovered, one != self.selected)):

@@ -35,11 +35,13 @@ class Reader:
 
     def read(self, snapshot: Snapshot) -> dict[int, Reading]:
         """By output, of those in use."""
-        setup, beams = snapshot.stream.setup if snapshot.stream else None, snapshot.beams
+        setup = snapshot.stream.setup if snapshot.stream else None
+        beams = snapshot.beams
         if not (setup and beams and beams.fits(setup)):
             return {}
         if setup is not self._setup:
-            self._setup, array = setup, setup.settings.array
+            self._setup = setup
+            array = setup.settings.array
             self._patterns = (
                 Patterns(array.positions, beams.frequencies, USUAL_BAND, whole=False) if array else None
             )

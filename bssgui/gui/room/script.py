@@ -77,7 +77,8 @@ class Table(QTableView):
         self.setModel(self.rows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setCornerButtonEnabled(False)
-        across, down = self.horizontalHeader(), self.verticalHeader()
+        across = self.horizontalHeader()
+        down = self.verticalHeader()
         assert across is not None and down is not None
         across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         down.setDefaultSectionSize(26)
@@ -160,7 +161,8 @@ class _Rows(QAbstractTableModel):
 
 
 def _explained(table: Table, text: str) -> QWidget:
-    page, explanation = QWidget(), label(text, "caption", wrap=True)
+    page = QWidget()
+    explanation = label(text, "caption", wrap=True)
     explanation.setAlignment(Qt.AlignmentFlag.AlignTop)
     explanation.setMinimumHeight(32)
     page.setLayout(column(label(table.accessibleName(), "strong"), explanation, table, spacing=4))

@@ -82,7 +82,8 @@ class RoomView(FloorPlan):
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if event and self.scene and event.key() in _ARROWS:
             stride = LONG_STRIDE if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else STRIDE
-            (x, y), (east, north) = self.place(self.selected), _ARROWS[event.key()]
+            x, y = self.place(self.selected)
+            east, north = _ARROWS[event.key()]
             self.dragged.emit(self.selected, x + stride * east, y + stride * north)
         elif event and self.scene and event.key() in _TURNS:
             self.picked.emit((self.selected + _TURNS[event.key()]) % len(self.scene.sources))

@@ -47,7 +47,8 @@ class BatchCsv(Method):
         self._playing: tuple[np.ndarray, np.ndarray] | None = None  # the block's filter and noise power
 
     def learn(self, frames: Callable[[], Iterator[np.ndarray]], count: int, progress: Progress) -> None:
-        setup, stream = self.setup, map(tiles.tiled, frames())
+        setup = self.setup
+        stream = map(tiles.tiled, frames())
         blocks = max(1, round(count / setup.frames(BLOCK_SECONDS)))
         longest = min(setup.frames(STRETCH_SECONDS), STRETCH_BYTES / (8 * setup.bins * len(setup.mics)))
         stretches = np.array_split(np.arange(blocks), min(math.ceil(count / longest), blocks))
@@ -61,7 +62,8 @@ class BatchCsv(Method):
 
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
         if self._frames >= self._blocks[self._index].end and self._index + 1 < len(self._blocks):
-            self._index, self._playing = self._index + 1, None
+            self._index += 1
+            self._playing = None
         self._frames += 1
         if self._playing is None:
             block = self._blocks[self._index]
@@ -86,7 +88,9 @@ class BatchCsv(Method):
     def _solve(
         self, stretch: list[np.ndarray], ends: np.ndarray, pilot: Pilot | None, progress: Progress
     ) -> None:
-        settings, strengths, sectors = self.setup.settings, [], []
+        settings = self.setup.settings
+        strengths = []
+        sectors = []
         for block in stretch:
             strengths += [pilot.strength(x) for x in block] if pilot else []
             sectors.append(pilot.sector if pilot else None)

@@ -28,7 +28,8 @@ def first_filters(count: int, states: int, mics: int, reference: int) -> np.ndar
 def responses(C: np.ndarray, filters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each filter's power σ² = wᴴ C w, (states, tiles), and mixing vector a = C w / σ², shaped like it."""
     count, states, mics = filters.shape[:3]
-    powers, mixing = np.empty((states, count, LANES), np.float32), np.empty(filters.shape, np.float32)
+    powers = np.empty((states, count, LANES), np.float32)
+    mixing = np.empty(filters.shape, np.float32)
     C, filters, sigma2, a = complexes(C), complexes(filters), reals(powers), complexes(mixing)
     for t in range(count):
         loading = LOADING / mics * trace(C[t], mics) + TINY

@@ -32,7 +32,9 @@ class LiveCsv(Method):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        settings, count, mics = setup.settings, tiles.count(setup.bins), len(setup.mics)
+        settings = setup.settings
+        count = tiles.count(setup.bins)
+        mics = len(setup.mics)
         self._outputs = Outputs(setup)
         self._gate = PauseGate(setup, skip_noise=False)
         self._filter = first_filters(count, 1, mics, self.reference)
@@ -74,7 +76,8 @@ class LiveCsv(Method):
         return self._outputs.view(self.reference, filters, self._steering.vectors(), active, phase, sector)
 
     def _learn(self, x: np.ndarray) -> None:
-        setup, states = self.setup, self._states
+        setup = self.setup
+        states = self._states
         self._frames += 1
         start = 1 - 1 / self._frames  # a plain mean, until the memories are full
         slow = min(start, setup.decay(BACKGROUND_SECONDS))

@@ -49,7 +49,8 @@ class Outputs:
         sector: tuple[float, float] | None,
     ) -> View:
         """`filters` are (tiles, states, mics) and rescaled; `steering` is (tiles, 1, mics)."""
-        bins, switching = self.setup.bins, filters.shape[1] > 1
+        bins = self.setup.bins
+        switching = filters.shape[1] > 1
         active = states.reshape(-1)[:bins].astype(np.int8)
         every = tiles.untiled(filters, bins)
         talker = np.take_along_axis(every, active[None, None], 0)

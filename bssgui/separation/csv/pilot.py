@@ -28,7 +28,8 @@ class Pilot:
     def __init__(self, setup: Setup, azimuth: float) -> None:
         if setup.settings.array is None:
             raise InputError("aiming at a direction needs the array's geometry")
-        positions, band = setup.settings.array.positions, setup.band(*BAND_HZ)
+        positions = setup.settings.array.positions
+        band = setup.band(*BAND_HZ)
         self._tiles = slice(band.start // LANES, tiles.count(band.stop))
         self._beams = tiles.tiled(plane_waves(positions, setup.frequencies, GRID).conj())[self._tiles].copy()
         self._grid = fold(GRID, positions)  # a line hears front and back alike
@@ -61,7 +62,8 @@ def _vote(beams: np.ndarray, x: np.ndarray, recent: np.ndarray, rate: float) -> 
     Returns three means over the bins, per direction: power, votes, and the votes of bins that are well
     above their `recent` power.
     """
-    result, scratch = np.zeros((3, beams.shape[1])), np.empty((2, LANES), np.float32)
+    result = np.zeros((3, beams.shape[1]))
+    scratch = np.empty((2, LANES), np.float32)
     phases = complexes(np.empty((x.shape[1], 2, LANES), np.float32))
     beams, x, found = complexes(beams), complexes(x), reals(scratch)
     for t in range(len(x)):
@@ -69,14 +71,17 @@ def _vote(beams: np.ndarray, x: np.ndarray, recent: np.ndarray, rate: float) -> 
         for m in range(len(phases)):
             total += power(x[t, m])
             phases[m] = x[t, m] / sqrt(power(x[t, m]) + TINY)
-        best, choice = spread(0.0), spread(0.0)
+        best = spread(0.0)
+        choice = spread(0.0)
         for direction in range(beams.shape[1]):
             match = power(dot(beams[t, direction], phases))
             choice = where_above(match, best, spread(direction), choice)
             best = maximum(match, best)
-        found[0], found[1] = choice, total
+        found[0] = choice
+        found[1] = total
         for lane in range(LANES):
-            direction, heard = int(scratch[0, lane]), scratch[1, lane]
+            direction = int(scratch[0, lane])
+            heard = scratch[1, lane]
             result[0, direction] += heard / (len(x) * LANES)
             result[1, direction] += 1 / (len(x) * LANES)
             result[2, direction] += (heard > 5 * recent[t, lane]) / (len(x) * LANES)

@@ -28,7 +28,8 @@ class States:
     """Covariances are (tiles, 1, triangle), and filters (tiles, 1, mics)."""
 
     def __init__(self, setup: Setup, count: int, reference: int) -> None:
-        size, mics = tiles.count(setup.bins), len(setup.mics)
+        size = tiles.count(setup.bins)
+        mics = len(setup.mics)
         self.setup = setup
         self.active = 0
         self.covariances = tiles.complex_zeros(count, size, 1, linalg.triangle(mics))
