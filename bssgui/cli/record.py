@@ -10,6 +10,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bssgui.cli.devices import add_device, microphone_from
 from bssgui.cli.options import add_settings, idle_options, settings_from, tell
 from bssgui.cli.progress import ProgressBar
 from bssgui.errors import InputError
@@ -20,11 +21,8 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    add_device(parser, required=True)
     add = parser.add_argument
-    add("--device", required=True, metavar="NAME", help="a name from `bssgui devices`, or a part of one")
-    add("--host", metavar="API", help="its host API, if it is listed under several")
-    add("--inputs", type=int, metavar="N", help="how many channels to open; by default all of the device's")
-    add("--rate", type=int, metavar="HZ", help="sample rate; by default the device's own")
     add("--seconds", type=float, metavar="S", help="how long to record; by default until Ctrl-C")
     add("-o", "--output", required=True, type=Path, metavar="DIR", help="where the take goes")
     add("--overwrite", action="store_true", help="replace an earlier take in DIR")
@@ -32,7 +30,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.audio.choice import Microphone
     from bssgui.engine import commands
     from bssgui.engine.client import Engine
     from bssgui.engine.folder import check_free
@@ -42,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--seconds must be more than 0, not {arguments.seconds:g}")
     check_free(arguments.output, arguments.overwrite, take=True)
     tell(idle_options(arguments, settings))
-    microphone = Microphone(arguments.device, arguments.host, arguments.inputs, arguments.rate)
+    microphone = microphone_from(arguments)
     with Engine() as engine, ProgressBar() as progress:
         engine.send(commands.OpenMicrophone(microphone, settings))
         engine.send(commands.Record(arguments.output, arguments.seconds, arguments.overwrite, afresh=True))

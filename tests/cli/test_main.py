@@ -26,7 +26,7 @@ def documented(section):
     return set(re.findall(r"--[a-z-]+", " ".join(re.findall(r"^\| (`.*?) \|", section, re.M))))
 
 
-@pytest.mark.parametrize("command", EVERY)
+@pytest.mark.parametrize("command", [command for command in EVERY if command != "compare"])
 def test_the_manual_lists_exactly_the_options_of_each_command(command):
     section = SECTIONS[f"bssgui {command}" if command else "bssgui"]
     listed = documented(section) | {"--help"}

@@ -54,10 +54,6 @@ def excerpt(capture: Capture, seconds: float = SECONDS) -> np.ndarray:
     return capture.ring.read(end - count, count)
 
 
-def diagnose(block: np.ndarray, mics: tuple[int, ...]) -> list[str]:
-    return _describe(block, mics, find_faults(block, mics))
-
-
 def _describe(block: np.ndarray, mics: tuple[int, ...], found: list[ChannelFault]) -> list[str]:
     """The faults of the channels `mics` in a (samples, channels) block."""
     if not block.any():

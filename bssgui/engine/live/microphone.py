@@ -36,16 +36,13 @@ from bssgui.engine.pipeline import (
 )
 from bssgui.engine.results import talkers_in
 from bssgui.engine.snapshot import KEEP_SECONDS, Beams, Notice, Stream, lane_count
-from bssgui.engine.sound import fit
 from bssgui.engine.source import Source, notice_of
 from bssgui.errors import InputError
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 
 RING_SECONDS = KEEP_SECONDS + 4
-LISTEN_SECONDS = 0.4  # of sound that the number of usable channels is judged from, at least
 WARM_UP_SECONDS, WARM_UP_PATIENCE = 10.0, 1.5  # of sound that a new method learns from, and of waiting for it
-HEALTH_SECONDS = 0.5
 RING_OUT_SECONDS = 1.0  # after a replay, until it has left the room and the last frame
 PICTURE_LAG = 0.02  # a spectrogram column needs sound from a little after its time
 MARGIN, LOW_MARGIN = 0.08, 0.02  # seconds to spare between the separation and the speaker
@@ -83,7 +80,8 @@ class LiveSource(Source):
         self._awaited: Setup | None = None  # handed to the separation, which has yet to take it up
         self._takes = Takes(capture)
         self._faults: tuple[str, ...] = ()
-        self._judged = self._delay = 0.0
+        self._health = health.HealthCheck(capture)
+        self._delay = 0.0
         self._view: object = None
         self._beams: Beams | None = None
         self._history = History()
@@ -242,10 +240,10 @@ class LiveSource(Source):
         capture, self._settings = self._capture, settings
 
         def work(report: Report) -> _Successor:
-            while capture.ring.end < LISTEN_SECONDS * capture.rate:
+            while not capture.ring.end:
                 report(PREPARING)
                 time.sleep(0.02)
-            setup = fit(settings, health.excerpt(capture), capture.rate)[0]
+            setup = Setup.resolve(settings, capture.channels, capture.rate)
             rehearse(setup.settings, setup.channels)
             pipeline = Pipeline(new_separator(setup), Cues())
             base = warm_up(pipeline, capture.ring, WARM_UP_SECONDS, WARM_UP_PATIENCE) if warm else 0
@@ -293,10 +291,8 @@ class LiveSource(Source):
 
     def _take_readings(self) -> None:
         capture, setup, rate = self._capture, self.stream.setup, self.stream.rate
-        if capture.ring.end / rate >= self._judged + HEALTH_SECONDS:
-            self._judged = capture.ring.end / rate
-            mics = setup.mics if setup else self._mics
-            self._faults = (*health.remixing(capture), *health.diagnose(health.excerpt(capture), mics))
+        if not self._stopped:
+            self._faults = self._health.faults(setup.mics if setup else self._mics, setup)
         if (latest := self._separation.view) is not self._view:
             self._view = latest
             self._beams = None

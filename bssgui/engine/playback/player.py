@@ -31,6 +31,7 @@ from bssgui.errors import InputError
 from bssgui.separation.method import Event
 from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
+from bssgui.separation.setup import Setup
 
 if TYPE_CHECKING:
     from bssgui.scenes.renderer import Renderer
@@ -53,6 +54,11 @@ def open_scene(command: commands.OpenScene) -> Playback:
     if cues.sightings:
         cues = replace(cues, basis="")  # they may be from before a change to the room
     return Playback(Renderer(command.scene), command.settings, cues)
+
+
+def _wiring(setup: Setup | None) -> object:
+    """What the faults of an input depend on."""
+    return setup and (setup.mics, setup.settings.array)
 
 
 class Playback(Source):
@@ -184,7 +190,8 @@ class Playback(Source):
                 self._tell((*getattr(self._sound, "notes", ()), *track.notes))
             if track and track is not self._track:
                 self._track, self._charted = track, (0.0, None)
-                self._faults = fit(track.setup.settings, self._excerpt, self.stream.rate)[1]
+                if _wiring(track.setup) != _wiring(self.stream.setup):
+                    self._faults = fit(track.setup.settings, self._excerpt, self.stream.rate)[1]
                 self.stream = replace(self.stream, setup=track.setup)
                 self._painter.spoil()
 
@@ -265,7 +272,7 @@ class Playback(Source):
         return cues
 
     def _configure(self, settings: Settings, cues: Cues | None = None, anew: bool = False) -> None:
-        settings = fit(settings, self._excerpt, self.stream.rate)[0].settings
+        settings = Setup.resolve(settings, self.stream.channels, self.stream.rate).settings
         if cues:
             self._tracks.change(cues)
         self._tracks.sight()
