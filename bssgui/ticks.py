@@ -30,3 +30,8 @@ def clock(seconds: float, decimals: int = 0) -> str:
     """1:05, or 1:05.3 with one decimal."""
     minutes, rest = divmod(round(max(seconds, 0), decimals), 60)
     return f"{minutes:.0f}:{rest:0{decimals + 3 if decimals else 2}.{decimals}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    """1 room, 2 rooms."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

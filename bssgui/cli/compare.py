@@ -1,40 +1,43 @@
-"""bssgui compare: several variants on one take or a folder of takes, with scores and a report."""
+"""bssgui compare: several variants on one take, many takes or many rooms, with scores and a report."""
 
 from __future__ import annotations
 
 import argparse
+import math
 import re
 import sys
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bssgui.cli.options import add_marks, add_settings, settings_from
+from bssgui.cli.options import add_raw, add_settings, settings_from
 from bssgui.cli.progress import Progress
-from bssgui.engine.session import Session
-from bssgui.engine.variant import SHARED, Variant, check_variants
+from bssgui.engine.comparison.presets import FIGURES
+from bssgui.engine.variant import Variant
 from bssgui.errors import InputError
-from bssgui.separation.methods import Trait
-from bssgui.separation.settings import Settings
+from bssgui.separation.method import Event
+from bssgui.separation.settings import OPTIONS, Settings
+from bssgui.ticks import counted
 
 if TYPE_CHECKING:
+    from bssgui.engine.comparison.experiment.design import Request
+    from bssgui.engine.comparison.experiment.findings import Findings
     from bssgui.engine.comparison.report.tables import Column
 
-DEFAULT_VARIANTS = (Variant.parse("fastoss"), Variant.parse("fastoss+published"))
-_PLAIN = str.maketrans("−–µ×", "--ux")  # for terminals and pipes of any encoding
+_PLAIN = str.maketrans({"−": "-", "–": "-", "µ": "u", "×": "x", "±": "+-"})  # for pipes of any encoding
+_MARK = re.compile(r"(?P<seconds>[^:]+):\s*(?P<kind>talker|output|source)?\s*(?P<number>\d+)", re.IGNORECASE)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files",
-        nargs="+",
+        nargs="*",
         type=Path,
         metavar="FILE",
-        help="a multichannel file, one mono file per microphone, a take's folder, a folder of takes, "
-        "a session, or a scene",
+        help="a multichannel file, one mono file per microphone, a take's or simulate's folder, "
+        "a folder of takes or scenes, a session, a scene, or a demo's name",
     )
     parser.add_argument(
         "-o", "--output", required=True, type=Path, metavar="DIR", help="where the audio and the report go"
@@ -44,8 +47,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="A,B",
-        help="up to six, such as ip,fastoss; add settings with +, as in fastoss+published or "
+        help="such as ip,fastoss,ilrma,mine.py:Name; add settings with +, as in fastoss+published or "
         "ip+forget=0.98+no-postfilter",
+    )
+    parser.add_argument(
+        "--outputs",
+        action="append",
+        default=[],
+        metavar="NAME=DIR",
+        help="another tool's results: a mono file per talker, or one multichannel file; repeatable",
     )
     parser.add_argument(
         "--reference",
@@ -60,99 +70,146 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="each FILE is one talker at every microphone: mix them, and score against them",
     )
-    parser.add_argument("--oracle", action="store_true", help="with a scene, mark its true moves")
+    parser.add_argument(
+        "--oracle", action="store_true", help="with a scene or simulate's folder, mark its true moves"
+    )
+    parser.add_argument(
+        "--moved",
+        action="append",
+        default=[],
+        type=_mark,
+        metavar="SECONDS:N",
+        help="mark a move: of talker N if there are references, and otherwise, or as 30:output2, of an output",
+    )
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier result in DIR")
-    add_marks(parser)
+    add_raw(parser)
+    _add_experiments(parser.add_argument_group("experiments (the same command resumes an interrupted one)"))
     add_settings(parser, skip=("method",))
 
 
+def _add_experiments(group: argparse._ArgumentGroup) -> None:
+    group.add_argument("--rooms", type=int, metavar="N", help="N seeded rooms like the scene, in place of it")
+    group.add_argument("--seed", type=int, metavar="S", help="that of the first room; by default 0")
+    group.add_argument(
+        "--sweep",
+        action="append",
+        default=[],
+        metavar="NAME=A,B",
+        help="try each value of a setting or parameter (forget=0.9,0.98), or of the room's rt60, mics or noise",
+    )
+    group.add_argument(
+        "--figure", choices=FIGURES, help="a paper's experiment, in place of FILE and --methods"
+    )
+    group.add_argument("--audio", action="store_true", default=None, help="keep each room's audio and report")
+    group.add_argument("--no-audio", dest="audio", action="store_false", help="keep only the takes' scores")
+    group.add_argument(
+        "--jobs", type=int, metavar="N", help="at most N processes; by default one for each core"
+    )
+
+
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.engine.comparison.batch import compare_takes
-    from bssgui.engine.comparison.report import page
-    from bssgui.engine.comparison.takes import references_beside, takes_in
+    from bssgui.engine.comparison.experiment.design import Experiment
+    from bssgui.engine.comparison.experiment.findings import Findings
+    from bssgui.engine.comparison.experiment.running import Runner
+    from bssgui.engine.comparison.report import experiment_page
+    from bssgui.engine.comparison.report.writing import REPORT
 
-    files, output = arguments.files, arguments.output
-    settings_from(arguments)  # an impossible option is named once, and not for every take
-    variants = _variants(arguments.methods)
-    takes = takes_in(files[0], output) if len(files) == 1 else None
-    if takes is None:
-        plans = {"": partial(_plan, arguments, variants, files, arguments.reference)}
-    elif arguments.reference or arguments.images:
-        raise InputError(
-            "--reference and --images are for one take; in a folder, name them TAKE.reference1.wav"
-        )
+    output = arguments.output
+    if arguments.jobs is not None and arguments.jobs < 1:
+        raise InputError(f"--jobs must be 1 or more, not {arguments.jobs}")
+    experiment = Experiment(_request(arguments), output)
+    runner = Runner(experiment, output, arguments.overwrite, arguments.jobs)
+    if not experiment.single:
+        experiment_page.check_room(output, arguments.overwrite or runner.ledger.resumed)
+        if runner.ledger.resumed:
+            print(f"Going on with the unfinished experiment in {output}")
+    with Progress() as progress, closing(runner.entries(progress.show)) as entries:
+        findings = Findings(experiment, list(entries))
+    for problem in findings.problems():
+        print(f"bssgui: {problem}", file=sys.stderr)
+    failed = any(entry.errors for entry in findings.entries)
+    if not findings.rooms:
+        return 1
+    if experiment.single:
+        _print_table([variant.name for variant in experiment.variants], runner.columns)
     else:
-        page.check_room(output, Session(), arguments.overwrite)
-        variants = variants or DEFAULT_VARIANTS
-        plans = {
-            name: partial(_plan, arguments, variants, [path], references_beside(path))
-            for name, path in takes.items()
-        }
-
-    entries = []
-    with (
-        Progress() as progress,
-        closing(compare_takes(plans, output, arguments.overwrite, progress.show)) as done,
-    ):
-        for entry in done:
-            progress.clear()
-            entries.append(entry)
-            for problem in (*entry.errors, *entry.faults):
-                print("bssgui:", *filter(None, [entry.name and f"{entry.name}:", problem]), file=sys.stderr)
-    if takes:
-        page.write_index(output, files[0].resolve().name, variants, entries)
-    if good := [entry for entry in entries if entry.rows]:
-        if takes:
-            print(f"Mean of {len(good)} take{'s' * (len(good) > 1)}")
-        _print_table(good[0].variants, page.means(good) if takes else good[0].columns)
-        print(f"Wrote {output / page.REPORT}")
-    return int(any(entry.errors for entry in entries))
+        experiment_page.write_report(findings, output, linked=experiment.audio)
+        _print_findings(findings)
+        if not failed:
+            runner.ledger.clear()
+    print(f"Wrote {output / REPORT}")
+    return int(failed)
 
 
-def _variants(texts: Sequence[str]) -> tuple[Variant, ...]:
-    spellings = re.split(r"[,;]", ",".join(texts))
-    variants = tuple(Variant.parse(spelling) for spelling in spellings if spelling.strip())
-    check_variants(variants)
-    return variants
+def _request(arguments: argparse.Namespace) -> Request:
+    from bssgui.engine.comparison.experiment.design import Mark, Request, figure_request
+    from bssgui.engine.comparison.experiment.sweep import Sweep
 
-
-def _plan(
-    arguments: argparse.Namespace,
-    variants: tuple[Variant, ...],
-    files: list[Path],
-    references: Sequence[Path],
-) -> tuple[Session, Settings]:
-    """What `files` bring with them, changed by what was typed; and the settings that the variants share."""
-    from bssgui.engine.comparison.takes import open_take
-
-    session = Session(files=tuple(files), mixed=True) if arguments.images else open_take(files)
-    if references and (session.mixed or session.scene):
-        raise InputError("--reference is not needed: source images and scenes bring their own")
-    if arguments.oracle and (arguments.moved or not session.scene):
-        raise InputError("--oracle marks a scene's true moves: it needs a scene, and no --moved")
-    shared = settings_from(arguments, session.shared)
-    variants = variants or session.variants or DEFAULT_VARIANTS
-    each = [variant.settings(shared) for variant in variants]
-    if session.cues.marks or session.names:  # they number the outputs of the session's own settings
-        own = replace(session.settings, **{name: getattr(shared, name) for name in SHARED})
-    else:
-        own = next((settings for settings in each if Trait.MARKS in settings.info.traits), each[0])
+    if bool(arguments.figure) == bool(arguments.files):
+        raise InputError("give a take, a folder or a scene to compare on, or else --figure")
+    request = figure_request(arguments.figure) if arguments.figure else Request(tuple(arguments.files))
+    rooms = request.rooms if arguments.rooms is None else arguments.rooms
+    if arguments.seed is not None and rooms is None:
+        raise InputError("--seed chooses the rooms of --rooms")
+    methods = Variant.parse_list(",".join(arguments.methods))
     return replace(
-        session,
-        references=tuple(references) or session.references,
-        settings=own,
-        cues=replace(session.cues, marks=(*session.cues.marks, *arguments.moved)),
-        variants=variants,
-        oracle=arguments.oracle or (session.oracle and not arguments.moved),
-    ), shared
+        request,
+        methods=(*request.methods, *methods, *map(Variant.of_outputs, arguments.outputs)),
+        groups=_with_guests(request, methods),
+        sweeps=(*request.sweeps, *map(Sweep.parse, arguments.sweep)),
+        rooms=rooms,
+        seed=arguments.seed or 0,
+        oracle=request.oracle or arguments.oracle,
+        marks=tuple(Mark(*typed) for typed in arguments.moved),
+        references=tuple(arguments.reference),
+        images=arguments.images,
+        raw=arguments.raw,
+        audio=arguments.audio,
+        shared=_given_settings(arguments),
+    )
 
 
-def _print_table(variants: Sequence[Variant], columns: Sequence[Column]) -> None:
-    table = [
-        ["Method", *(variant.name for variant in variants)],
-        *([one.title, *one.cells] for one in columns),
-    ]
-    widths = [max(map(len, column)) for column in table]
-    for first, *others in zip(*table, strict=True):
-        line = "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])])
-        print(line.translate(_PLAIN))
+def _with_guests(request: Request, methods: tuple[Variant, ...]) -> dict[str, tuple[Variant, ...]]:
+    """Methods that are added to a paper's figure appear in each of its panels."""
+    return {title: (*group, *methods) for title, group in request.groups.items()}
+
+
+def _given_settings(arguments: argparse.Namespace) -> dict[str, object]:
+    """Checked here, so that an impossible one is named once and not for every take."""
+    typed = {name: value for name, value in vars(arguments).items() if name in OPTIONS}
+    direction = {"direction": typed.pop("direction")} if "direction" in typed else {}  # a scene has the array
+    settings = settings_from(argparse.Namespace(**typed), Settings())
+    return {name: getattr(settings, name) for name in typed} | direction
+
+
+def _mark(text: str) -> tuple[Event, str]:
+    """The mark, and what its number was said to count: "talker", "output" or nothing."""
+    typed = _MARK.fullmatch(text.strip())
+    try:
+        event = Event(float(typed["seconds"]), int(typed["number"]) - 1) if typed else None
+    except ValueError:
+        event = None
+    if not (typed and event and 0 <= event.time < math.inf and event.source >= 0):
+        raise argparse.ArgumentTypeError(f"{text!r} is not SECONDS:N, such as 30.5:2, with N counted from 1")
+    return event, (typed["kind"] or "").lower().replace("source", "output")
+
+
+def _print_findings(findings: Findings) -> None:
+    rooms = counted(len(findings.rooms), findings.experiment.unit)
+    print(f"Mean of {rooms}" + (", with its 95% interval" if len(findings.rooms) > 1 else ""))
+    _print_table(list(map(findings.name, findings.arms)), findings.summary())
+    if differences := findings.differences():
+        print("\nPaired differences")
+        pairs = [
+            f"{findings.name(arm)} - {findings.baseline(arm).variant.name}" for arm in findings.compared()
+        ]
+        _print_table(pairs, differences)
+
+
+def _print_table(names: Sequence[str], columns: Sequence[Column]) -> None:
+    from bssgui.engine.comparison.report.tables import as_lines
+
+    lines = [[cell.translate(_PLAIN) for cell in line] for line in as_lines(names, columns)]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    for first, *others in lines:
+        print("  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]))

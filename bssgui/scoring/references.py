@@ -9,6 +9,7 @@ import numpy as np
 from bssgui.audio.recording import AnyPath, Recording
 from bssgui.errors import InputError
 from bssgui.scoring.si_sdr import finite, si_sdr
+from bssgui.ticks import counted
 
 MOST_REFERENCES = 16
 SLACK_SECONDS = 0.1  # by which a reference may be longer or shorter than the take
@@ -25,7 +26,7 @@ class References:
         if len(paths) > MOST_REFERENCES:
             raise InputError(f"{len(paths)} references are more than the limit of {MOST_REFERENCES}")
         self.take, self.channel = take, channel
-        self.files = [Recording(path) for path in paths]
+        self.files = [Recording(path, take.raw if path in take.paths else None) for path in paths]
         for file in self.files:
             self._check_shape(file)
 
@@ -45,17 +46,17 @@ class References:
                 si_sdr(finite(heard[:, index]), finite(heard[:, :index].T)) > SAME_DB
             ):
                 raise InputError(f"the references {self.files[other].name} and {file.name} are the same")
-            lag = _lag(heard[:, index], self.take.read(start, EXCERPT)[:, self.channel])
-            if lag is None:
+            late = lag(heard[:, index], self.take.read(start, EXCERPT)[:, self.channel])
+            if late is None:
                 raise InputError(
                     f"the reference {file.name} is not aligned with channel {self.channel + 1} of the take: "
                     "it is of another take, or shifted by seconds"
                 )
-            if lag:
+            if late:
                 raise InputError(
                     f"the reference {file.name} is not aligned with channel {self.channel + 1} of the take: "
-                    f"it is {abs(lag)} sample{'s' * (abs(lag) > 1)} ({1000 * abs(lag) / file.rate:.3g} ms) "
-                    f"{'late' if lag > 0 else 'early'}. It must be the talker as that mic hears them"
+                    f"it is {counted(abs(late), 'sample')} ({1000 * abs(late) / file.rate:.3g} ms) "
+                    f"{'late' if late > 0 else 'early'}. It must be the talker as that mic hears them"
                 )
 
     def _read(self, file: Recording, start: int, count: int) -> np.ndarray:
@@ -88,7 +89,7 @@ class References:
         raise InputError(f"the reference {file.name} is silent")
 
 
-def _lag(reference: np.ndarray, mixture: np.ndarray) -> int | None:
+def lag(reference: np.ndarray, mixture: np.ndarray) -> int | None:
     """By how many samples `reference` is later than its copy in `mixture`; None if there is no copy."""
     own, mixed = np.fft.rfft(finite(np.stack([reference, mixture])), 2 * EXCERPT)
     cross = own * mixed.conj()

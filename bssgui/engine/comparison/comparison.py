@@ -6,19 +6,18 @@ import shutil
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, wait
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from bssgui.engine.comparison.evaluation import Destination
 from bssgui.engine.comparison.inputs import Inputs, open_inputs
-from bssgui.engine.comparison.marks import Voice, true_voices
 from bssgui.engine.comparison.result import Progress, Result
 from bssgui.engine.comparison.rows import Row, arrange
+from bssgui.engine.comparison.truth import heard_moves, true_scene
 from bssgui.engine.comparison.workers import Workers
 from bssgui.engine.cues import Cues
-from bssgui.engine.folder import INPUT, RECORD, find_take
 from bssgui.engine.session import Session
-from bssgui.engine.variant import Variant, check_variants, same_result
+from bssgui.engine.variant import Variant, check_variants
 from bssgui.errors import InputError, explain
 from bssgui.log import log_exception
 from bssgui.separation.method import Event
@@ -33,6 +32,7 @@ class Comparison:
     """Each variant gets a folder in `folder`. `changed` is called, from any thread, when there is news.
 
     With `scratch` the folder is this comparison's alone, and its files can be read while they grow.
+    Without `audio` no outputs are written. The marks in `moved` name talkers, by their references.
     """
 
     def __init__(
@@ -43,19 +43,31 @@ class Comparison:
         changed: Callable[[], None] = lambda: None,
         *,
         shared: Settings | None = None,
+        moved: Sequence[Event] = (),
         scratch: bool = False,
+        audio: bool = True,
     ) -> None:
-        self.session, self.folder = session, folder
+        self.session = session
+        self.folder = folder
         self.shared = shared or session.shared
+        self.truth = true_scene(session)
         self.results: list[Result] = []
         self.inputs: Inputs | None = None  # once they are open
         self.error = ""  # why they never will be
-        self._workers, self._changed, self._scratch = workers, changed, scratch
-        self._state = _state(session)
+        self._workers = workers
+        self._changed = changed
+        self._scratch = scratch
+        self._audio = audio
+        self._moves = heard_moves(self.truth)
+        self._moved = tuple(moved)
+        self._cues = replace(session.cues, shedding=())
+        if session.oracle and self.truth:
+            self._moved = tuple(Event(move.start, move.talker) for move in self._moves)
+            self._cues = replace(self._cues, marks=(), dismissed=())
         self._stop = threading.Event()
         self._running: dict[Result, tuple[Future[None], threading.Event]] = {}
-        self._voices: Future[list[Voice]] | None = None
         self.opened = workers.tasks.submit(self._open)
+        self._sighted: Future[Cues] | None = None
 
     @property
     def title(self) -> str:
@@ -77,22 +89,20 @@ class Comparison:
 
     @property
     def marks(self) -> tuple[Event, ...]:
-        """Those that every variant is given. The oracle's name talkers, and the user's outputs."""
-        scene = self.session.scene
-        if scene and self.session.oracle:
-            return tuple(Event(move.start, move.talker) for move in scene.moves())
-        return self.session.cues.marks
+        """Those that every variant is given. Some name talkers, and some the outputs of the session."""
+        return tuple(sorted(self._moved + self._cues.marks, key=lambda mark: mark.time))
 
     @property
     def faults(self) -> list[str]:
-        """What the variants found wrong with the microphones."""
-        return sorted({fault for one in self.results if one.progress for fault in one.progress.faults})
+        """What was found wrong with the files and the microphones."""
+        faults = {fault for one in self.results if one.progress for fault in one.progress.faults}
+        return [*(self.inputs.take.notes if self.inputs else ()), *sorted(faults)]
 
     def moments(self) -> list[tuple[float, str]]:
         """When someone moved or was marked, with a word or two for a plot."""
         moments = {mark.time: "marked" for mark in self.marks}
-        if scene := self.session.scene:
-            moments |= {move.start: f"{scene.names[move.talker]} {move.kind}s" for move in scene.moves()}
+        if self.truth:
+            moments |= {move.start: f"{self.truth.names[move.talker]} {move.kind}s" for move in self._moves}
         return sorted(moments.items())
 
     def rows(self) -> list[Row]:
@@ -109,11 +119,20 @@ class Comparison:
         self.results = [kept.get(variant) or self._start(variant, chosen[variant]) for variant in chosen]
         self.session = replace(self.session, variants=tuple(variants))
 
+    def reload(self) -> None:
+        """Run again what may have changed on disk, which is all that is not this project's; and what failed."""
+        for index, result in enumerate(self.results):
+            if result.error or Trait.OUTSIDE in result.variant.traits:
+                variant = replace(result.variant)  # a class may have become a function
+                settings = variant.settings(self.shared)
+                self._drop(result)
+                self.results[index] = self._start(variant, settings)
+
     def wait(self, seconds: float | None = None) -> bool:
         """Whether no work is left, after waiting at most `seconds`."""
         futures: list[Future | None] = [
             self.opened,
-            self._voices,
+            self._sighted,
             *(future for future, _ in self._running.values()),
         ]
         return not wait([future for future in futures if future], seconds).not_done
@@ -137,7 +156,9 @@ class Comparison:
             if session.scene:
                 arguments = (session.scene, self.shared, self.folder / SCENE_FOLDER)
                 files, references = self._workers.call(f"{_HERE}.inputs:render", *arguments, stop=self._stop)
-            self.inputs = open_inputs(replace(session, settings=self.shared), files, references)
+            times = [move.start for move in self._moves] if self.truth else [mark.time for mark in self.marks]
+            moves = tuple(sorted(set(times)))
+            self.inputs = open_inputs(replace(session, settings=self.shared), files, references, moves)
             return self.inputs
         except Exception as error:
             self.error = _reason(error)
@@ -147,10 +168,11 @@ class Comparison:
 
     def _start(self, variant: Variant, settings: Settings) -> Result:
         # A dropped variant may still be clearing up when it is chosen again, so scratch names never repeat.
-        name = str(len(self._running)) if self._scratch else variant.name
-        result, stop = Result(variant, settings, self.folder / name), threading.Event()
-        if self._needs_voices(settings) and not self._voices:
-            self._voices = self._workers.tasks.submit(self._find_voices)
+        name = str(len(self._running)) if self._scratch else variant.folder_name
+        result = Result(variant, settings, self.folder / name)
+        stop = threading.Event()
+        if not self._sighted:
+            self._sighted = self._workers.tasks.submit(self._sight)
         self._running[result] = self._workers.tasks.submit(self._separate, result, stop), stop
         return result
 
@@ -160,48 +182,33 @@ class Comparison:
         result.patterns.clear()
         future.add_done_callback(lambda _: shutil.rmtree(result.folder, ignore_errors=True))
 
-    def _is_own(self, settings: Settings) -> bool:
-        """Whether these settings give the very outputs that the marks name."""
-        return same_result(settings, self.session.settings) and not (self.session.oracle or self._state)
-
-    def _needs_voices(self, settings: Settings) -> bool:
-        return bool(self.marks) and not self._is_own(settings) and Trait.SEPARATES in settings.info.traits
-
-    def _find_voices(self) -> list[Voice]:
-        inputs, session = self.opened.result(), self.session
-        if session.oracle and inputs.references:
-            return true_voices(inputs, self.marks)
-        arguments = (inputs, session.settings, session.cues, self._state)
-        return self._workers.call(f"{_HERE}.marks:marked_voices", *arguments, stop=self._stop)
+    def _sight(self) -> Cues:
+        """The session's cues, with what finds the same people among any variant's outputs."""
+        cues, settings = self._cues, self.session.settings
+        if all(cues.sighting(*mention) for mention in cues.mentions()):
+            return cues
+        arguments = (self.opened.result(), settings, cues, self.session.state(settings))
+        return self._workers.call(f"{_HERE}.job:sight", *arguments, stop=self._stop)
 
     def _separate(self, result: Result, stop: threading.Event) -> None:
         def news(progress: Progress) -> None:
             result.advance(progress)
             self._changed()
 
-        cues, voices = self.session.cues, []
+        variant = result.variant
+        destination = Destination(result.folder, live=self._scratch) if self._audio else None
         try:
             inputs = self.opened.result()
-            if not self._is_own(result.settings):
-                cues = Cues(aims=cues.aims)  # the rest names the outputs of other settings
-            if self._voices and self._needs_voices(result.settings):
-                voices = self._voices.result()
-            arguments = (inputs, result.settings, cues, voices, result.folder, self._scratch)
-            self._workers.call(f"{_HERE}.job:run_variant", *arguments, stop=stop, news=news)
+            if variant.outputs:
+                call: tuple = (f"{_HERE}.other_tool:run_outputs", inputs, variant.outputs)
+            else:
+                assert self._sighted
+                moved = self._moved if Trait.SEPARATES in variant.traits else ()
+                call = (f"{_HERE}.job:run_variant", inputs, result.settings, self._sighted.result(), moved)
+            self._workers.call(*call, destination, stop=stop, news=news)
         except Exception as error:
             result.error = _reason(error)
             self._changed()
-
-
-def _state(session: Session) -> Path | None:
-    """What a live take had learnt before it began, which decided its outputs' order."""
-    record = session.files[0].with_name(RECORD) if session.files else None
-    if not (record and session.files[0].name == INPUT and record.exists()):
-        return None
-    with suppress(InputError):
-        take = find_take([record])
-        return take.with_settings(session.settings).state if take else None
-    return None
 
 
 def _reason(error: Exception) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bssgui.audio.recording import Mixture, Recording
 from bssgui.engine.comparison.track import Track
+from bssgui.engine.comparison.truth import true_scene
 from bssgui.engine.session import Session
 from bssgui.errors import InputError
 from bssgui.scenes import Scene
@@ -22,7 +23,7 @@ class Inputs:
     take: Recording
     channel: int  # the input channel of the reference mic
     shown_range: Span  # the dB that the colours of every spectrogram span
-    moves: tuple[float, ...]  # when someone moved: a scene's true times, or else the user's marks
+    moves: tuple[float, ...]  # when someone moved: the true times, or else those of the user's marks
     references: References | None = None
     talkers: tuple[str, ...] = ()  # a name for each reference
     refusal: str = ""  # why the references that were given cannot be scored against
@@ -40,20 +41,21 @@ class Inputs:
             recording.close()
 
 
-def open_inputs(session: Session, files: tuple[Path, ...], references: tuple[Path, ...]) -> Inputs:
+def open_inputs(
+    session: Session, files: tuple[Path, ...], references: tuple[Path, ...], moves: tuple[float, ...]
+) -> Inputs:
     """`files` and `references` are the session's own, or those that its scene was rendered to."""
-    take = Mixture(files) if session.mixed else Recording(files)
+    take = (Mixture if session.mixed else Recording)(files, session.raw)
     setup = Setup.resolve(session.shared, take.channels, take.rate)
     channel = setup.mics[session.settings.reference_mic]
-    scene = session.scene
-    times = [move.start for move in scene.moves()] if scene else [mark.time for mark in session.cues.marks]
-    moves, paths = tuple(sorted(set(times))), files if session.mixed else references
+    scene = true_scene(session)
+    paths = files if session.mixed else references
     inputs = Inputs(take, channel, Track.of(take, channel).shown_range(), moves)
     if not paths:
         return inputs
     try:
         known = References(paths, take, channel)
-        if not session.mixed and not scene:  # those are aligned by their making
+        if not session.mixed and not session.scene:  # those are aligned by their making
             known.check_alignment()
     except InputError as error:
         return replace(inputs, refusal=str(error))

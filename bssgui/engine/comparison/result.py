@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from operator import itemgetter
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from bssgui.engine.comparison.track import Track
-from bssgui.engine.folder import source_path
+from bssgui.engine.folder import REST, source_path
 from bssgui.engine.variant import Variant
 from bssgui.scoring.scores import Scores
 from bssgui.separation.method import Event
@@ -25,29 +26,27 @@ BANDS = {  # in which beampatterns are kept, in Hz
     "2 kHz": (1414, 2828),
     "4 kHz": (2828, 5657),
 }
-FIRST_BAND = 2  # the one that is shown unless another is chosen
-LETTERS = "ABCDEF"
-# A variant's colour, by its letter. They keep clear of the first four talkers' colours.
-LIGHT_COLOURS = ("#5b4bd6", "#dd4433", "#0e96a8", "#6f8f00", "#333a48", "#96592b")
-DARK_COLOURS = ("#a99bff", "#ff7b6b", "#5fdbe6", "#c3dd55", "#e8eaf0", "#d0a078")
+FIRST_BAND = 3  # the one that is shown unless another is chosen
+THE_REST = -1  # in place of an output's number
 
 
 @dataclass(frozen=True)
 class Cost:
-    """CPU time inside the separator, the STFT included and loading its kernels left out."""
+    """CPU time inside the separator, the STFT included and loading its kernels left out. NaN if unknown."""
 
-    per_frame: float  # seconds
-    after_mark: float  # the same from the user's first mark on; NaN if there is none
-    speed: float  # times real time
+    per_frame: float = math.nan  # seconds
+    after_mark: float = math.nan  # the same from the user's first mark on
+    speed: float = math.nan  # times real time
 
 
 @dataclass(frozen=True)
 class Progress:
     """What a running variant has to tell. The last one has the `cost`."""
 
-    setup: Setup
+    setup: Setup | None  # None for another tool's results
     learnt: float = 1.0  # the share of the study that settings which are not causal begin with
-    seconds: float = 0.0  # of output on disk
+    seconds: float = 0.0  # of output so far
+    found: tuple[int, ...] = ()  # the outputs that have had a talker, and so have files
     sketch: np.ndarray | None = None  # (some samples, outputs), the same samples for every variant
     order: np.ndarray | None = None  # with references, as `Scores.order`
     events: tuple[Event, ...] = ()
@@ -65,7 +64,7 @@ class Result:
     progress: Progress | None = None  # None while it waits its turn
     patterns: list[tuple[float, np.ndarray]] = field(default_factory=list)
     scores: Scores | None = None
-    error: str = ""
+    error: str = ""  # any lines after the first are the traceback of a user's method
 
     def advance(self, progress: Progress) -> None:
         self.patterns += progress.patterns
@@ -81,8 +80,16 @@ class Result:
         return self.progress.seconds if self.progress else 0.0
 
     @property
+    def traceback(self) -> str:
+        return self.error.partition("\n")[2]
+
+    @property
+    def setup(self) -> Setup | None:
+        return self.progress.setup if self.progress else None
+
+    @property
     def extracts(self) -> bool:
-        return Trait.EXTRACTS in self.settings.info.traits
+        return Trait.EXTRACTS in self.variant.traits
 
     def share_done(self, seconds: float) -> float:
         """Of the work on a take that lasts `seconds`."""
@@ -91,22 +98,19 @@ class Result:
         played = min(1.0, self.seconds / seconds)
         return played if self.settings.causal else 0.8 * self.progress.learnt + 0.2 * played
 
+    def path(self, output: int) -> Path:
+        return self.folder / REST if output == THE_REST else source_path(self.folder, output)
+
     def track(self, output: int) -> Track:
-        return Track((source_path(self.folder, output),))
+        return Track((self.path(output),))
 
     def marks(self, output: int) -> list[Event]:
         return [event for event in self.progress.events if event.source == output] if self.progress else []
 
     def pattern(self, time: float, band: int, output: int | None) -> np.ndarray | None:
-        """(azimuths,) gain in dB of the filter nearest to `time`; None without a geometry, or not yet."""
-        if output is None or not self.patterns or not (self.finished or time <= self.seconds):
+        """(azimuths,) gain in dB of the filter nearest to `time`; None if there is none, or not yet."""
+        if output in (None, THE_REST) or not self.patterns or not (self.finished or time <= self.seconds):
             return None
         index = bisect_left(self.patterns, time, hi=len(self.patterns) - 1, key=itemgetter(0))
-        return self.patterns[index][1][band, output]
-
-
-def score_range(curves: np.ndarray) -> tuple[float, float]:
-    """Round limits in dB that hold 0 and all but the wildest values."""
-    known = curves[np.isfinite(curves)]
-    low, high = np.percentile(known, (0.5, 100)) if len(known) else (0, 10)
-    return min(0.0, max(-20.0, 2.5 * np.floor(low / 2.5))), max(5.0, 2.5 * np.ceil(high / 2.5))
+        pattern = self.patterns[index][1][band, output]
+        return pattern if np.isfinite(pattern).all() else None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bssgui.engine.comparison.result import Result
+from bssgui.engine.comparison.result import THE_REST, Result
 from bssgui.engine.session import Session
 from bssgui.engine.variant import same_result
 from bssgui.scoring.si_sdr import assign, si_sdr
@@ -29,18 +29,20 @@ def arrange(results: Sequence[Result], talkers: Sequence[str], session: Session)
     rows = [Row(name, index, index) for index, name in enumerate(talkers)]
     free: list[Row] = []
     voices: list[np.ndarray] = []  # what each free row sounds like
-    rest = Row("The rest")
-    own = [result for result in results if same_result(result.settings, session.settings)]
+    rest = Row("Rest")
+    own = [one for one in results if one.setup and same_result(one.settings, session.settings)]
     for result in sorted(results, key=lambda result: (result.extracts, result not in own)):
         progress = result.progress
         if not progress or progress.sketch is None:
             continue
-        left = list(range(progress.sketch.shape[1]))
+        left = list(progress.found)
         for row, output in zip(rows, () if progress.order is None else progress.order, strict=False):
-            if output >= 0:
+            if output in left:
                 row.outputs[result] = int(output)
                 left.remove(output)
-        if result.extracts and 1 in left and (talkers or len(free) != 2):
+        if progress.setup and progress.setup.has_rest:
+            rest.outputs[result] = THE_REST
+        elif result.extracts and 1 in left and (talkers or len(free) != 2):
             rest.outputs[result] = left.pop()
         for output, index in zip(left, _nearest(progress.sketch.T[left], voices), strict=True):
             if index < 0:
@@ -48,16 +50,18 @@ def arrange(results: Sequence[Result], talkers: Sequence[str], session: Session)
                 free.append(Row(f"Spare {count + 1}") if talkers else Row(f"Source {count + 1}", count))
                 voices.append(progress.sketch[:, output])
             free[index].outputs[result] = output
-    rows += free + [rest] * bool(rest.outputs)
-    return _as_in_the_lanes(rows, own[0], session.names) if own and session.names else rows
+    rows += free
+    if own and session.cues.names:
+        rows = _as_in_the_lanes(rows, own[0], session)
+    return [*rows, rest] if rest.outputs else rows
 
 
-def _as_in_the_lanes(rows: list[Row], own: Result, names: Sequence[str]) -> list[Row]:
+def _as_in_the_lanes(rows: list[Row], own: Result, session: Session) -> list[Row]:
     """With the order, numbers and names that the user knows the outputs of `own` by."""
     known = sorted((row for row in rows if own in row.outputs), key=lambda row: row.outputs[own])
     rows = known + [row for row in rows if own not in row.outputs]
-    for row, name in zip(known, names, strict=False):
-        row.name = name or row.name
+    for row in known:
+        row.name = session.cues.name(row.outputs[own]) or row.name
     for number, row in enumerate(rows):
         row.number = None if row.number is None else number
     return rows

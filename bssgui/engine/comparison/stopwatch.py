@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,6 +11,7 @@ from numba.core import event
 from bssgui.engine.comparison.result import Cost
 from bssgui.engine.pipeline import Pipeline
 from bssgui.separation.setup import Setup
+from bssgui.system import work_time
 
 
 class Stopwatch(event.Listener):
@@ -28,25 +28,29 @@ class Stopwatch(event.Listener):
     @contextmanager
     def running(self) -> Iterator[None]:
         self._setup.implementation()
-        self._began = time.thread_time()
+        self._began = work_time()
         with event.install_listener("numba:compiler_lock", self):
             yield
 
     def on_start(self, _: event.Event) -> None:
         self._depth += 1
-        self._loading -= time.thread_time() * (self._depth == 1)
+        if self._depth == 1:
+            self._loading -= work_time()
 
     def on_end(self, _: event.Event) -> None:
         self._depth -= 1
-        self._loading += time.thread_time() * (self._depth == 0)
+        if self._depth == 0:
+            self._loading += work_time()
 
     def lap(self, pipeline: Pipeline) -> None:
         if not self._position and not self._setup.settings.causal:
-            self._learning = time.thread_time() - self._began - self._loading
+            self._learning = work_time() - self._began - self._loading
         elif not self._loading:
             marked = any(mark.by == "user" for mark in pipeline.events)
             self._sums[int(marked)] += pipeline.seconds - self._counted, pipeline.position - self._position
-        self._counted, self._position, self._loading = pipeline.seconds, pipeline.position, 0.0
+        self._counted = pipeline.seconds
+        self._position = pipeline.position
+        self._loading = 0.0
 
     def cost(self) -> Cost:
         """NaN where no block was counted."""

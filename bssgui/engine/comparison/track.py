@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bssgui.audio.raw import RawFormat
 from bssgui.audio.recording import Mixture, Recording
 from bssgui.engine.snapshot import DB_RANGE, ROWS
 from bssgui.engine.spectrogram import columns
@@ -23,14 +24,16 @@ class Track:
     paths: tuple[Path, ...]
     channel: int = 0
     mixed: bool = False
+    raw: RawFormat | None = None
 
     @classmethod
     def of(cls, recording: Recording, channel: int) -> Track:
-        return cls(recording.paths, min(channel, recording.channels - 1), isinstance(recording, Mixture))
+        channel = min(channel, recording.channels - 1)
+        return cls(recording.paths, channel, isinstance(recording, Mixture), recording.raw)
 
     def open(self) -> Recording:
         """As far as it has been written."""
-        return (Mixture if self.mixed else Recording)(self.paths)
+        return (Mixture if self.mixed else Recording)(self.paths, self.raw)
 
     def shown_range(self) -> Span:
         """The levels, in dB, that colours should span for this track and for what is separated from it."""

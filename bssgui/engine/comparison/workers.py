@@ -6,6 +6,7 @@ import math
 import os
 import pickle
 import pkgutil
+import sys
 import threading
 import time
 import traceback
@@ -18,7 +19,7 @@ from typing import Any
 from bssgui.engine.child import Child, Parent
 from bssgui.errors import InputError
 
-MOST_WORKERS = 3  # each holds its own numba, which is most of a comparison's memory
+USUAL_WORKERS = min(3, os.cpu_count() or 1)  # each holds its own numba: most of a comparison's memory
 EXIT_SECONDS = 1.0  # for a cancelled function to clear up, before its process is killed
 POLL_SECONDS = 0.05
 CANCEL = "cancel"
@@ -27,8 +28,7 @@ CANCEL = "cancel"
 class Workers:
     """`tasks` has a thread for each process, so a task never waits for one when it uses `call`."""
 
-    def __init__(self, most: int = MOST_WORKERS) -> None:
-        count = max(1, min(most, MOST_WORKERS, os.cpu_count() or 1))
+    def __init__(self, count: int = USUAL_WORKERS) -> None:
         self.tasks = ThreadPoolExecutor(count)
         self._closing = threading.Event()
         self._patience = EXIT_SECONDS
@@ -114,6 +114,7 @@ class _Worker:
 
 def serve(parent: Parent) -> None:
     """A worker's life."""
+    sys.stdout = sys.stderr  # so that a user's method can print
     pkgutil.resolve_name("bssgui.engine.comparison.job")  # slow, so begun while the parent gets ready
     for message in iter(parent.inbox.get, None):
         if message != CANCEL:

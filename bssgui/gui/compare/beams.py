@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from PyQt6.QtGui import QPainter
 
-from bssgui.engine.comparison.result import FIRST_BAND, LETTERS
+from bssgui.engine.comparison.result import FIRST_BAND
+from bssgui.engine.comparison.style import letter
 from bssgui.gui.compare.bench import Bench
-from bssgui.gui.compare.drawing import variant_colour
+from bssgui.gui.compare.drawing import variant_colour, variant_dashes
 from bssgui.gui.plots import axes
 from bssgui.gui.plots.polar import Curve, PolarPlot
 
@@ -33,14 +34,20 @@ class Beams(PolarPlot):
         self._shown = bench.status.position
         outputs = bench.rows[bench.row].outputs if bench.rows else {}
         self.curves = [
-            Curve(pattern.astype(float), variant_colour(index), index == bench.column, LETTERS[index])
+            Curve(
+                pattern.astype(float),
+                variant_colour(index),
+                index == bench.column,
+                letter(index),
+                variant_dashes(index),
+            )
             for index, result in enumerate(bench.results)
             if (pattern := result.pattern(self._shown, self.band, outputs.get(result))) is not None
         ]
         super().draw(painter)
 
     def _follow_array(self) -> None:
-        setups = (result.progress.setup for result in self.bench.results if result.progress)
+        setups = (result.setup for result in self.bench.results if result.setup)
         if (setup := next(setups, None)) and setup.settings.array:
             self.set_mics(setup.settings.array.positions)
         self.redraw()

@@ -80,6 +80,11 @@ class Bench(QObject):
         return self.inputs.take.seconds if self.inputs else 1.0
 
     @property
+    def region(self) -> Span | None:
+        """The part of the take that is in view, unless that is all of it."""
+        return self.span if self.inputs and self.span[1] - self.span[0] < self.seconds - 1e-6 else None
+
+    @property
     def status(self) -> Status:
         return self._player.status if self._player else Status()
 
@@ -96,6 +101,14 @@ class Bench(QObject):
         if self.comparison:
             self.comparison.run(variants)
             self.session = replace(self.session, variants=variants)
+            self._refresh()
+
+    def reload(self) -> None:
+        """Pick up edits to users' methods, in fresh processes for the sake of the files that they import."""
+        if self.comparison and self._workers:
+            self._workers.rest()
+            self._told.clear()
+            self.comparison.reload()
             self._refresh()
 
     def export(self, folder: Path) -> None:
@@ -137,7 +150,7 @@ class Bench(QObject):
                 return self.inputs.reference(row.reference)
             return None if self.inputs.references else self.inputs.mixture
         result = self.results[column]
-        return result.track(row.outputs[result]) if result in row.outputs else None
+        return result.track(row.outputs[result]) if result in row.outputs and not result.traceback else None
 
     def choose(self, row: int | None = None, column: int | None = None, mixture: bool = False) -> None:
         """Hear another cell from the same sample on. What is out of range is ignored."""
@@ -214,7 +227,8 @@ class Bench(QObject):
         for problem in () if comparison.cancelled else _problems(comparison):
             if problem not in self._told:
                 self._told.add(problem)
-                self.problem.emit(f"{problem}.")
+                headline, newline, traceback = problem.partition("\n")
+                self.problem.emit(f"{headline}.{newline}{traceback}")
         self.changed.emit()
 
     def _follow_sound(self) -> None:
@@ -235,9 +249,10 @@ class Bench(QObject):
 
 def _problems(comparison: Comparison) -> list[str]:
     if not (inputs := comparison.inputs):
-        return [f"Nothing can be compared: {comparison.error}"] * bool(comparison.error)
-    failed = [f"{one.variant.label} failed: {one.error}" for one in comparison.results if one.error]
-    return [*comparison.faults, *failed, *[f"Not scored: {inputs.refusal}"] * bool(inputs.refusal)]
+        return [f"Nothing can be compared: {comparison.error}"] if comparison.error else []
+    errors = [f"{one.variant.label} failed: {one.error}" for one in comparison.results if one.error]
+    unscored = [f"Not scored: {inputs.refusal}"] if inputs.refusal else []
+    return [*comparison.faults, *errors, *unscored]
 
 
 def _scratch(session: Session) -> Path:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap, QWheelEvent
 
-from bssgui.engine.comparison.result import DARK_COLOURS, LETTERS, LIGHT_COLOURS
+from bssgui.engine.comparison import style
 from bssgui.gui import theme
 from bssgui.gui.compare.bench import Bench
 from bssgui.gui.plots import axes
@@ -18,7 +18,14 @@ NOTCH = 120  # of a mouse wheel, in Qt's units
 
 
 def variant_colour(index: int) -> str:
-    return (DARK_COLOURS if theme.current() is theme.DARK else LIGHT_COLOURS)[index]
+    return style.colour(index, dark=theme.current() is theme.DARK)
+
+
+def variant_dashes(index: int) -> Qt.PenStyle:
+    """The nearest to those of the report's figures."""
+    pen = Qt.PenStyle
+    styles = (pen.SolidLine, pen.DashLine, pen.DotLine, pen.DashDotLine, pen.DashDotDotLine)
+    return styles[index % len(styles)]
 
 
 def draw_letter(painter: QPainter, x: float, y: float, index: int) -> None:
@@ -29,7 +36,7 @@ def draw_letter(painter: QPainter, x: float, y: float, index: int) -> None:
     painter.setBrush(QColor(variant_colour(index)))
     painter.drawRoundedRect(QRectF(x, y - LETTER / 2, LETTER, LETTER), 4.5, 4.5)
     painter.setFont(theme.font(11, bold=True))
-    axes.write(painter, x + LETTER / 2, y, LETTERS[index], colour=theme.current().panel)
+    axes.write(painter, x + LETTER / 2, y, style.letter(index), colour=theme.current().panel)
     painter.restore()
 
 

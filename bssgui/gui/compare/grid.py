@@ -9,7 +9,6 @@ from PyQt6.QtWidgets import QToolTip
 from bssgui.engine.comparison.result import Result
 from bssgui.engine.comparison.rows import Row
 from bssgui.engine.snapshot import top_frequency
-from bssgui.engine.variant import in_words
 from bssgui.gui import theme
 from bssgui.gui.compare.bench import INPUT, Bench
 from bssgui.gui.compare.drawing import LETTER, TimePlot, draw_letter, draw_outline, write_within, x_of
@@ -23,14 +22,15 @@ GAP = 6
 
 def _why_empty(result: Result | None) -> str:
     if not result:
-        return "no reference"
+        return ""
     if result.error:
-        return "stopped"
+        return "failed: click for why" if result.traceback else "stopped"
     return "no output" if result.seconds else "preparing…" if result.progress else "waiting…"
 
 
 class Grid(TimePlot):
     edit_wanted = pyqtSignal()
+    traceback_wanted = pyqtSignal(str)
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(
@@ -55,6 +55,8 @@ class Grid(TimePlot):
         on_names, on_titles = point.x() < LEFT, point.y() < TOP
         self.bench.choose(None if on_titles else row, None if on_names else column)
         super().click(point, keep_time or on_names or on_titles)
+        if (result := self.bench.result) and result.traceback and not (on_names or on_titles):
+            self.traceback_wanted.emit(result.error)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
         if event and event.position().y() < TOP and self._locate(event.position())[1] != INPUT:
@@ -67,7 +69,8 @@ class Grid(TimePlot):
             column = self._locate(QPointF(event.pos()))[1]
             if column != INPUT:
                 variant = self.bench.results[column].variant
-                text = f"{variant.label} ({variant.name} on the command line). Double-click to change it."
+                where = variant.outputs or f"{variant.name} on the command line"
+                text = f"{variant.label} ({where}). Double-click to change it."
                 QToolTip.showText(event.globalPos(), tooltip(text), self)
                 return True
         return super().event(event)
@@ -139,7 +142,8 @@ class Grid(TimePlot):
             )
         else:
             result = bench.results[column]
-            title, detail = result.settings.info.label, ", ".join(in_words(result.variant.changes))
+            title = result.variant.title
+            detail = result.variant.detail or ("another tool's files" if result.variant.outputs else "")
             draw_letter(painter, left, TOP / 2, column)
             left += LETTER + 6
             if not (result.finished or result.error):

@@ -6,10 +6,10 @@ import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen
 
-from bssgui.engine.comparison.result import score_range
+from bssgui.engine.comparison.style import score_range
 from bssgui.gui import theme
 from bssgui.gui.compare.bench import Bench
-from bssgui.gui.compare.drawing import LETTER, TimePlot, draw_letter, variant_colour, x_of
+from bssgui.gui.compare.drawing import LETTER, TimePlot, draw_letter, variant_colour, variant_dashes, x_of
 from bssgui.gui.plots import axes
 from bssgui.ticks import ticks
 
@@ -48,12 +48,14 @@ class ScorePlot(TimePlot):
         ends = {}
         painter.save()
         painter.setClipRect(area.adjusted(0, -2, 0, 2))
-        for index in sorted(curves, key=lambda index: index == bench.column and not self.on_paper):
+        for index in sorted(curves):  # the solid one first, so that dashes show on it where they coincide
             times, curve = curves[index]
             x = area.left() + (times - bench.span[0]) * area.width() / (bench.span[1] - bench.span[0])
             y = area.bottom() - (np.clip(curve, low, high) - low) / (high - low) * area.height()
             near = slice(max(0, np.searchsorted(x, area.left()) - 1), np.searchsorted(x, area.right()) + 1)
-            axes.draw_curve(painter, x[near], y[near], QColor(variant_colour(index)))
+            axes.draw_curve(
+                painter, x[near], y[near], QColor(variant_colour(index)), style=variant_dashes(index)
+            )
             if len(known := y[near][np.isfinite(y[near])]):
                 ends[index] = float(known[-1])
         painter.restore()

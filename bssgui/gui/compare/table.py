@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from PyQt6.QtCore import QEvent, QSize, Qt
 from PyQt6.QtGui import QColor, QKeyEvent, QKeySequence, QResizeEvent
-from PyQt6.QtWidgets import QApplication, QFrame, QHeaderView, QTableWidget, QTableWidgetItem
+from PyQt6.QtWidgets import QFrame, QHeaderView, QTableWidget, QTableWidgetItem
 
 from bssgui.engine.comparison.report.tables import Column, summarise
-from bssgui.engine.comparison.result import LETTERS
-from bssgui.engine.variant import in_words
+from bssgui.engine.comparison.style import letter
 from bssgui.gui import theme
 from bssgui.gui.compare.bench import Bench
+from bssgui.gui.compare.copying import copy_text, offer_copying
 from bssgui.gui.compare.drawing import letter_icon
 from bssgui.gui.widgets import describe, tooltip
 
@@ -20,7 +20,11 @@ LINE = 22  # pixels
 class Table(QTableWidget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
-        describe(self, "Table of results", "The best of each row is bold. Ctrl+C copies the table.")
+        describe(
+            self,
+            "Table of results",
+            "The best of each row is bold. Zoom in to score a part. Right-click to copy.",
+        )
         self.bench = bench
         self.talker: int | None = None  # whose scores; None for the mean
         self._columns: list[Column] = []
@@ -45,10 +49,12 @@ class Table(QTableWidget):
         down.setDefaultSectionSize(LINE)
         down.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.cellClicked.connect(lambda _, column: bench.choose(column=column))
+        bench.zoomed.connect(self.refresh)
+        offer_copying(self, lambda: ([result.variant.label for result in bench.results], self._columns))
 
     def refresh(self) -> None:
         results = self.bench.results
-        self._columns = summarise(results, self.talker)
+        self._columns = summarise(results, self.talker, self.bench.region)
         self.setColumnCount(len(results))
         self.setRowCount(len(self._columns))
         for line, measure in enumerate(self._columns):
@@ -69,7 +75,7 @@ class Table(QTableWidget):
         across.setMinimumSectionSize(max(map(self.fontMetrics().horizontalAdvance, cells), default=0) + 20)
         room = across.length() // max(1, len(results)) - 34
         for index, result in enumerate(results):
-            lines = (result.settings.info.label, ", ".join(in_words(result.variant.changes)))
+            lines = (result.variant.title, result.variant.detail)
             fitted = (
                 across.fontMetrics().elidedText(f" {line}", Qt.TextElideMode.ElideRight, room)
                 for line in lines
@@ -77,18 +83,11 @@ class Table(QTableWidget):
             )
             header = _item("\n".join(fitted) if room > 60 else "", result.variant.label)
             header.setIcon(letter_icon(index))
-            header.setData(Qt.ItemDataRole.AccessibleTextRole, f"{LETTERS[index]}: {result.variant.label}")
+            header.setData(Qt.ItemDataRole.AccessibleTextRole, f"{letter(index)}: {result.variant.label}")
             self.setHorizontalHeaderItem(index, header)
 
-    def as_text(self) -> str:
-        """With tabs between the cells, as spreadsheets paste it."""
-        lines = [["", *(result.variant.name for result in self.bench.results)]]
-        lines += [[measure.title, *measure.cells] for measure in self._columns]
-        return "".join("\t".join(line) + "\n" for line in lines)
-
     def copy(self) -> None:
-        if clipboard := QApplication.clipboard():
-            clipboard.setText(self.as_text())
+        copy_text([result.variant.name for result in self.bench.results], self._columns)
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         if event and (event.text() or event.matches(QKeySequence.StandardKey.Copy)):

@@ -103,9 +103,7 @@ class Transport(QWidget):
         if bench.mixture_heard or not (bench.result or bench.inputs.references):
             return "Mixture"
         name = _shorten(chosen.name, 20)
-        return " · ".join(
-            filter(None, [name, bench.result.settings.info.label if bench.result else "Reference"])
-        )
+        return " · ".join(filter(None, [name, bench.result.variant.title if bench.result else "Reference"]))
 
     def _note(self) -> str:
         bench, comparison = self._bench, self._bench.comparison

@@ -7,19 +7,22 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtGui import QKeyEvent, QKeySequence
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
 from PyQt6.QtWidgets import QCheckBox, QSplitter, QWidget
 
 from bssgui.audio.choice import Device
 from bssgui.audio.recording import in_natural_order
+from bssgui.engine import trust
 from bssgui.engine.comparison.presets import reproduction, with_variants
-from bssgui.engine.comparison.result import LETTERS
+from bssgui.engine.folder import INPUT as TAKE_INPUT
 from bssgui.engine.session import Session
 from bssgui.engine.variant import Variant
 from bssgui.errors import InputError
 from bssgui.gui import dialogs
+from bssgui.gui.compare import own_method
 from bssgui.gui.compare.bench import INPUT, Bench
+from bssgui.gui.compare.experiment import show_experiment
 from bssgui.gui.compare.grid import Grid
 from bssgui.gui.compare.overview import Overview
 from bssgui.gui.compare.panels import Panels
@@ -30,7 +33,8 @@ from bssgui.gui.widgets import button, card, column, describe, row
 from bssgui.separation.methods import Trait
 from bssgui.separation.setup import Setup
 
-FEWEST_VARIANTS = 2
+FEWEST_VARIANTS = 1
+LETTER_KEYS = "ABCDEFGH"
 SEEK_SHARE = 0.05  # of what is in view, per key press
 
 
@@ -45,7 +49,16 @@ class CompareView(QWidget):
         self.bench = bench = Bench(self)
         self.transport, self.overview, self.grid = Transport(bench), Overview(bench), Grid(bench)
         self.panels = Panels(bench, self._ask_for_references)
-        self.add = button("Add variant…", "Compare one more method, or other settings, up to six", self._add)
+        self.setAcceptDrops(True)
+        self.add = button(
+            "Add variant…", "Compare one more method, your own, or another tool's results", self._add
+        )
+        self.reloader = button("Reload", "Run your own methods again, as their files are now", self.reload)
+        self.experiment = button(
+            "Experiment…",
+            "Run these variants over many rooms or takes, or sweep a setting",
+            lambda: show_experiment(self, bench.session),
+        )
         self.edit = button("Change…", "Change the chosen variant's method or settings (Enter)", self._edit)
         self.remove = button("Remove", "Take the chosen variant out (Delete)", self._remove)
         self.references = button(
@@ -68,7 +81,9 @@ class CompareView(QWidget):
         rows.setChildrenCollapsible(False)
         rows.setHandleWidth(8)
         bar = row(
-            self.transport, self.oracle, self.references, 4, self.add, self.edit, self.remove, spacing=6
+            *(self.transport, self.oracle, self.references, 4),
+            *(self.reloader, self.add, self.edit, self.remove, self.experiment),
+            spacing=6,
         )
         bar.setStretch(0, 1)
         layout = column(bar, rows, spacing=6)
@@ -79,6 +94,7 @@ class CompareView(QWidget):
         bench.exported.connect(self.exported)
         bench.changed.connect(self._refresh)
         self.grid.edit_wanted.connect(self._edit)
+        self.grid.traceback_wanted.connect(partial(own_method.show_traceback, self))
         self._keys = self._map_keys()
         self._refresh()
 
@@ -98,6 +114,9 @@ class CompareView(QWidget):
 
     def session(self) -> Session:
         return self.bench.session
+
+    def reload(self) -> None:
+        self.bench.reload()
 
     def set_speaker(self, device: Device | None) -> None:
         self.bench.speaker = device
@@ -130,6 +149,28 @@ class CompareView(QWidget):
         else:
             event.ignore()
 
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        """Anything else is left to the window, which opens it."""
+        if event and self.add.isEnabled() and _variant_paths(event):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event and (paths := _variant_paths(event)):
+            event.setDropAction(Qt.DropAction.CopyAction)  # told of a move, the source would delete them
+            event.accept()
+            QTimer.singleShot(0, partial(self._add_dropped, paths))
+
+    def _add_dropped(self, paths: list[Path]) -> None:
+        def append(variant: Variant) -> None:
+            self._put(len(self.bench.results), variant)
+
+        for path in paths:
+            if path.is_dir():
+                append(Variant.of_outputs(str(path)))
+            else:
+                own_method.OwnMethodDialog(self, path, lambda method: append(Variant.parse(method))).open()
+
     def _map_keys(self) -> dict[int, Callable[[], object]]:
         bench, key = self.bench, Qt.Key
 
@@ -152,7 +193,7 @@ class CompareView(QWidget):
             key.Key_Delete: self.remove.click,
             **dict.fromkeys((key.Key_Plus, key.Key_Equal), self.transport.zoom_in.click),
             **dict.fromkeys((key.Key_Return, key.Key_Enter), self.edit.click),
-            **{ord(letter): partial(bench.choose, column=index) for index, letter in enumerate(LETTERS)},
+            **{ord(letter): partial(bench.choose, column=index) for index, letter in enumerate(LETTER_KEYS)},
             **{key.Key_1 + index: partial(bench.choose, row=index) for index in range(9)},
         }
 
@@ -160,13 +201,19 @@ class CompareView(QWidget):
         bench, session = self.bench, self.bench.session
         exporting = bench.exporting and not bench.exporting.done()
         free = bool(bench.inputs and bench.comparison and not bench.comparison.cancelled and not exporting)
-        self.add.setEnabled(free and len(bench.results) < len(LETTERS))
+        self.add.setEnabled(free)
         self.edit.setEnabled(free and bench.result is not None)
         self.remove.setEnabled(self.edit.isEnabled() and len(bench.results) > FEWEST_VARIANTS)
         self.references.setVisible(not session.scene and not session.mixed)
         self.references.setEnabled(free)
-        markable = any(Trait.MARKS in result.settings.info.traits for result in bench.results)
-        self.oracle.setVisible(bool(markable and session.scene and session.scene.moves()))
+        self.experiment.setEnabled(bool(bench.results))
+        variants = [result.variant for result in bench.results]
+        self.reloader.setVisible(any(one.outputs or trust.program(one.method) for one in variants))
+        self.reloader.setEnabled(free)
+        truth = bench.comparison and bench.comparison.truth
+        self.oracle.setVisible(
+            bool(truth and truth.moves() and any(Trait.MARKS in one.traits for one in variants))
+        )
         self.oracle.setChecked(session.oracle)
 
     def _add(self) -> None:
@@ -184,21 +231,29 @@ class CompareView(QWidget):
         self.bench.run(variants[:index] + variants[index + 1 :])
 
     def _ask_for_variant(self, title: str, start: Variant, index: int) -> None:
-        bench = self.bench
+        VariantDialog(self, title, self.bench.session.shared, start, partial(self._put, index)).open()
 
-        def put(variant: Variant) -> None:
-            variants = bench.session.variants
-            if bench.inputs:
-                Setup.resolve(
-                    variant.settings(bench.session.shared), bench.inputs.take.channels, bench.inputs.take.rate
-                )
-                bench.run((*variants[:index], variant, *variants[index + 1 :]))
-                bench.choose(column=index)
-
-        VariantDialog(self, title, bench.session.shared, start, put).open()
+    def _put(self, index: int, variant: Variant) -> None:
+        bench, variants = self.bench, self.bench.session.variants
+        if bench.inputs:
+            take = bench.inputs.take
+            Setup.resolve(variant.settings(bench.session.shared), take.channels, take.rate)
+            bench.run((*variants[:index], variant, *variants[index + 1 :]))
+            bench.choose(column=index)
 
     def _ask_for_references(self) -> None:
         def use(paths: list[Path]) -> None:
             self.bench.open(replace(self.bench.session, references=tuple(in_natural_order(paths))))
 
         dialogs.ask_open(self, "Choose a reference for each talker", f"Audio ({AUDIO});;All files (*)", use)
+
+
+def _variant_paths(event: QDropEvent) -> list[Path]:
+    """The Python files, or folders of another tool's results, that are dragged. A take is neither."""
+    data = event.mimeData()
+    paths = [Path(url.toLocalFile()) for url in (data.urls() if data else ()) if url.isLocalFile()]
+
+    def fits(path: Path) -> bool:
+        return not (path / TAKE_INPUT).exists() if path.is_dir() else path.suffix.lower() == ".py"
+
+    return paths if all(map(fits, paths)) else []

@@ -7,35 +7,25 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter, methodcaller
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bssgui.engine.comparison.result import Cost, Result
+from bssgui.engine.comparison.result import THE_REST, Cost, Result
 from bssgui.engine.comparison.rows import Row
-from bssgui.scoring.scores import BEFORE_SECONDS, CURVE_SECONDS, RECOVERED_DB, Recovery, Scores
-from bssgui.ticks import clock
+from bssgui.scoring.interval import Estimate
+from bssgui.scoring.scores import LEVEL_SECONDS, RECOVERED_DB, Recovery, Scores
+from bssgui.ticks import Span, clock
 
 SCORES_HEADER = ("method", "talker", "start_s", "end_s", "si_sdr_db", "si_sdri_db")
 SUMMARY_HEADER = (
     *("method", "talker", "name", "output", "si_sdri_db", "isdr_db", "isir_db"),
-    *("move_s", "recovery_s", "cpu_us_per_frame", "cpu_us_per_frame_after_mark", "times_real_time"),
+    *("move_s", "recovery_s", "cpu_us_per_frame", "cpu_us_per_frame_after_mark", "times_real_time", "swap_s"),
 )
 NOTHING = "–"
-_MEASURES = {
-    "si_sdri": (
-        "SI-SDRi",
-        "Scale-invariant SDR of the output, less that of the mixture, over the whole take.",
-    ),
-    "isdr": ("iSDR", "The gain in BSS-eval SDR, which forgives a fixed filter of 512 taps."),
-    "isir": ("iSIR", "The gain in BSS-eval SIR: how much of the other sources is taken away."),
-}
-_RECOVERY = (
-    f"How long after the move until {CURVE_SECONDS} s of output score within {RECOVERED_DB} dB of the "
-    f"{BEFORE_SECONDS} s before it. That earlier level is in brackets: a low one is easy to regain, "
-    f"and under {RECOVERED_DB} dB there was no separation to lose."
-)
+Pick = Callable[[list[Any]], Any]  # the best of some values
 
 
 @dataclass(frozen=True)
@@ -46,7 +36,7 @@ class Column:
     meaning: str
     values: Sequence[Any]  # NaN where there is none
     text: Callable[[Any], str]
-    pick: Callable[[list[float]], float] | None = None  # the best of some values, if they can be ranked
+    pick: Pick | None = None  # if the values can be ranked
 
     @cached_property
     def cells(self) -> list[str]:
@@ -59,40 +49,117 @@ class Column:
         return [cell == winner for cell in self.cells]
 
 
-def summarise(results: Sequence[Result], talker: int | None = None) -> list[Column]:
-    """Of the variants that have finished; scores are one talker's, or with None the mean."""
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    meaning: str
+    unit: str
+    pick: Pick | None = None
+    decimals: int = 1
+
+    def column(self, values: Sequence[float] | Sequence[Estimate], signed: bool = False) -> Column:
+        """With `signed`, the values are differences, and none is marked as the best."""
+
+        def text(value: float | Estimate) -> str:
+            mean, margin = value[:2] if isinstance(value, Estimate) else (value, math.nan)
+            number = format(mean, f"{'+' if signed else ''}z.{self.decimals}f")
+            if math.isfinite(margin):
+                number += f" ± {margin:.{self.decimals}f}"
+            return f"{number}{self.unit}" if self.unit in ("×", "%") else f"{number} {self.unit}"
+
+        return Column(self.title, self.meaning, values, text, None if signed else self.pick)
+
+
+SCORES = {
+    "si_sdri": Measure(
+        "SI-SDRi",
+        "Scale-invariant SDR of the output, less that of the mixture, over the whole take.",
+        "dB",
+        max,
+    ),
+    "isdr": Measure(
+        "iSDR", "The gain in BSS-eval SDR, which forgives a fixed filter of 512 taps.", "dB", max
+    ),
+    "isir": Measure(
+        "iSIR", "The gain in BSS-eval SIR: how much of the other sources is taken away.", "dB", max
+    ),
+}
+COSTS = {
+    "per_frame": Measure(
+        "CPU per frame", "CPU time in the separator for one frame, the STFT included.", "µs", min, 0
+    ),
+    "after_mark": Measure(
+        "After the mark",
+        "CPU time per frame from the first mark on, when the methods that obey it track the mover.",
+        "µs",
+        min,
+        0,
+    ),
+    "speed": Measure("Speed", "How many times faster than real time it ran, on one core.", "×", max, 0),
+}
+_RECOVERY = (
+    f"How long after the move until the score is within {RECOVERED_DB} dB of the {LEVEL_SECONDS} s before it, "
+    "and stays there. That earlier level is in brackets: a low one is easy to regain, "
+    f"and under {RECOVERED_DB} dB there was no separation to lose."
+)
+_SWAPS = (
+    "Talkers who are on another output after a move. Outputs are matched to talkers before the first move, "
+    "so a swap shows as a drop in the scores."
+)
+
+
+def summarise(
+    results: Sequence[Result], talker: int | None = None, region: Span | None = None
+) -> list[Column]:
+    """Of the variants that have finished. Scores are one talker's, or with None the mean.
+
+    In a `region` of time there are only the SI-SDRi, and the moves within it.
+    """
     scores = [result.scores if result.finished else None for result in results]
-    costs = [result.progress.cost if result.progress else None for result in results]
-    columns = []
-    if scored := next(filter(None, scores), None):
-        for name, (title, meaning) in _MEASURES.items():
-            values = [_pick(one, getattr(one, name), talker) if one else math.nan for one in scores]
-            columns.append(Column(title, meaning, values, lambda value: f"{value:.1f} dB", max))
-        counts = [float(one.judged.sum()) if one else math.nan for one in scores]
-        if talker is None and min(filter(_known, counts)) < len(scored.order):
-            meaning = "How many talkers the means are over. Means over different talkers do not compare."
-            columns.append(
-                Column("Talkers", meaning, counts, lambda count: f"{count:g} of {len(scored.order)}")
-            )
-        for index, move in enumerate(scored.recoveries):
+    scored = next(filter(None, scores), None)
+    if not scored:
+        return _cost_columns(results)
+
+    def each(value: Callable[[Scores], Any]) -> list[Any]:
+        return [value(one) if one else math.nan for one in scores]
+
+    def shown(values: Callable[[Scores], np.ndarray]) -> list[float]:
+        return each(lambda one: float(one.mean(values(one)) if talker is None else values(one)[talker]))
+
+    columns = [measure.column(shown(attrgetter(name))) for name, measure in SCORES.items()]
+    start, end = region or (0, math.inf)
+    if region:
+        title = f"SI-SDRi, {clock(start, 1)} to {clock(end, 1)}"
+        measure = Measure(title, "The same as for the whole take, in this part of it.", "dB", max)
+        whole = [replace(column, title=f"{column.title}, whole take") for column in columns]
+        columns = [measure.column(shown(methodcaller("between", start, end))), *whole]
+    counts = each(lambda one: float(np.sum(one.order[one.judged] >= 0)))
+    if talker is None and min(filter(_known, counts)) < len(scored.order):
+        meaning = (
+            "How many talkers got an output. One who did not counts as 0 dB, except for an extracting method."
+        )
+        columns.append(Column("Talkers", meaning, counts, lambda count: f"{count:g} of {len(scored.order)}"))
+    for index, move in enumerate(scored.recoveries):
+        if start <= move.time < end:
             title = f"Recovery at {clock(move.time, int(move.time % 1 > 0))}"
             recoveries = [one.recoveries[index] if one else math.nan for one in scores]
             columns.append(Column(title, _RECOVERY, recoveries, _recovery_text))
-    return columns + _cost_columns(costs)
+    if any(one.swaps for one in scores if one):
+        columns.append(Column("Swapped talkers", _SWAPS, each(_swaps_text), str))
+    return columns + _cost_columns(results)
+
+
+def cost_values(result: Result) -> dict[str, float]:
+    """By the keys of COSTS, in their units."""
+    cost = (result.progress and result.progress.cost) or Cost()
+    return {"per_frame": cost.per_frame * 1e6, "after_mark": cost.after_mark * 1e6, "speed": cost.speed}
 
 
 def cost_bars(results: Sequence[Result]) -> tuple[list[Column], float]:
     """The columns of CPU time, and the greatest value in them; none until one is known."""
-    columns = [column for column in summarise(results) if column.text is _duration_text]
+    columns = _cost_columns(results)[:-1]
     dearest = max((value for column in columns for value in column.values if value > 0), default=0)
     return columns if dearest else [], dearest
-
-
-def mean_column(columns: Sequence[Column]) -> Column:
-    """The mean of one measure over the takes for which every variant has it."""
-    values = np.array([column.values for column in columns])
-    whole = values[~np.isnan(values).any(1)]
-    return replace(columns[0], values=list(whole.mean(0) if len(whole) else values[0] * np.nan))
 
 
 def score_rows(results: Sequence[Result]) -> Iterator[tuple[object, ...]]:
@@ -106,36 +173,33 @@ def score_rows(results: Sequence[Result]) -> Iterator[tuple[object, ...]]:
                     scores.segment_si_sdri[:, talker],
                     strict=True,
                 ):
-                    yield (
-                        result.variant.name,
-                        talker + 1,
-                        f"{start:.10g}",
-                        f"{end:.10g}",
-                        *map(_number, values),
-                    )
+                    times = f"{start:.10g}", f"{end:.10g}"
+                    yield as_text(result.variant.name), talker + 1, *times, *map(number_cell, values)
 
 
 def summary_rows(results: Sequence[Result], rows: Sequence[Row]) -> Iterator[tuple[object, ...]]:
     """A row per variant and talker, with the variant's recoveries and cost repeated in each."""
     for result in results:
-        if not (result.progress and (cost := result.progress.cost)):
+        if not result.finished:
             continue
         scores = result.scores
         recoveries = scores.recoveries if scores else ()
+        swaps = {swap.talker: f"{swap.time:g}" for swap in (scores.swaps if scores else ())}
         whole = (
             " ".join(f"{one.time:g}" for one in recoveries),
             " ".join(f"{one.seconds:g}" for one in recoveries),
-            *(_number(value, 1) for value in (cost.per_frame * 1e6, cost.after_mark * 1e6, cost.speed)),
+            *(number_cell(value, 1) for value in cost_values(result).values()),
         )
         for row in rows:
-            if result in row.outputs:
-                known = scores and row.reference is not None
-                values = [
-                    _number(getattr(scores, name)[row.reference]) if known else "" for name in _MEASURES
-                ]
-                number = row.number if row.reference is None else row.reference  # as in scores.csv
-                talker = "" if number is None else number + 1
-                yield result.variant.name, talker, as_text(row.name), row.outputs[result] + 1, *values, *whole
+            output, talker = row.outputs.get(result), row.reference
+            scored = scores is not None and talker is not None
+            missed = scores is not None and talker is not None and scores.judged[talker]
+            if output == THE_REST or (output is None and not missed):
+                continue
+            values = [number_cell(getattr(scores, name)[talker]) if scored else "" for name in SCORES]
+            number = row.number if talker is None else talker  # as in scores.csv
+            names = as_text(result.variant.name), _from_one(number), as_text(row.name), _from_one(output)
+            yield *names, *values, *whole, "" if talker is None else swaps.get(talker, "")
 
 
 def as_text(text: str) -> str:
@@ -149,29 +213,34 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
         csv.writer(file).writerows([header, *rows])
 
 
-def _duration_text(seconds: float) -> str:
-    return f"{seconds * 1e6:.0f} µs" if seconds < 1e-3 else f"{seconds * 1e3:.2f} ms"
+def number_cell(value: float, decimals: int = 3) -> str:
+    return "" if math.isnan(value) else f"{value:.{decimals}f}"
 
 
-def _cost_columns(costs: Sequence[Cost | None]) -> list[Column]:
-    def values(name: str) -> list[float]:
-        return [getattr(cost, name) if cost else math.nan for cost in costs]
-
-    meaning = "CPU time in the separator for one frame, the STFT included, on this machine."
-    columns = [Column("CPU per frame", meaning, values("per_frame"), _duration_text, min)]
-    if not np.isnan(values("after_mark")).all():
-        meaning = "CPU time per frame from the first mark on, when the methods that obey it track the mover."
-        columns.append(Column("After the mark", meaning, values("after_mark"), _duration_text, min))
-    meaning = "How many times faster than real time it ran, on one core."
-    return [*columns, Column("Speed", meaning, values("speed"), lambda value: f"{value:.0f}×", max)]
+def as_lines(names: Sequence[str], columns: Sequence[Column]) -> list[list[str]]:
+    """The heading, and then a line of cells for each variant."""
+    heading = ["Method", *(column.title for column in columns)]
+    return [
+        heading,
+        *([name, *(column.cells[index] for column in columns)] for index, name in enumerate(names)),
+    ]
 
 
-def _known(value: float | Recovery) -> bool:
-    return not math.isnan(value.before if isinstance(value, Recovery) else value)
+def _cost_columns(results: Sequence[Result]) -> list[Column]:
+    costs = [cost_values(result) for result in results]
+    marked = any(math.isfinite(cost["after_mark"]) for cost in costs)
+    names = [name for name in COSTS if marked or name != "after_mark"]
+    return [COSTS[name].column([cost[name] for cost in costs]) for name in names]
 
 
-def _pick(scores: Scores, values: np.ndarray, talker: int | None) -> float:
-    return float(scores.mean(values) if talker is None else values[talker])
+def _known(value: float | str | Recovery | Estimate) -> bool:
+    if isinstance(value, Recovery):
+        return not math.isnan(value.before)
+    return isinstance(value, str) or not math.isnan(value.mean if isinstance(value, Estimate) else value)
+
+
+def _from_one(index: int | None) -> int | str:
+    return "" if index is None else index + 1
 
 
 def _recovery_text(recovery: Recovery) -> str:
@@ -180,5 +249,5 @@ def _recovery_text(recovery: Recovery) -> str:
     return f"{wait} ({recovery.before:.1f} dB)"
 
 
-def _number(value: float, decimals: int = 3) -> str:
-    return "" if math.isnan(value) else f"{value:.{decimals}f}"
+def _swaps_text(scores: Scores) -> str:
+    return ", ".join(str(talker + 1) for talker in sorted(swap.talker for swap in scores.swaps)) or "none"

@@ -1,0 +1,1 @@
+"""Variants over many takes or rooms: what to run, running it, and what the results add up to."""
