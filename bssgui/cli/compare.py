@@ -79,7 +79,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=_mark,
         metavar="SECONDS:N",
-        help="mark a move: of talker N if there are references, and otherwise, or as 30:output2, of an output",
+        help="mark a move: of talker N if there are references, or else (or as 30:output2) of an output",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier result in DIR")
     add_raw(parser)
@@ -95,7 +95,7 @@ def _add_experiments(group: argparse._ArgumentGroup) -> None:
         action="append",
         default=[],
         metavar="NAME=A,B",
-        help="try each value of a setting or parameter (forget=0.9,0.98), or of the room's rt60, mics or noise",
+        help="try each value of a setting (forget=0.9,0.98), or of the room's rt60, mics or noise",
     )
     group.add_argument(
         "--figure", choices=FIGURES, help="a paper's experiment, in place of FILE and --methods"

@@ -120,7 +120,7 @@ class Comparison:
         self.session = replace(self.session, variants=tuple(variants))
 
     def reload(self) -> None:
-        """Run again what may have changed on disk, which is all that is not this project's; and what failed."""
+        """Run again what failed, and what is not this project's and so may have changed on disk."""
         for index, result in enumerate(self.results):
             if result.error or Trait.OUTSIDE in result.variant.traits:
                 variant = replace(result.variant)  # a class may have become a function

@@ -1,4 +1,4 @@
-"""How a variant is told from the others, in the window and in figures: by letter, colour, dashes and marker."""
+"""How a variant is told from the others, everywhere: by letter, colour, dashes and marker."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Draw a chart with Matplotlib, fit for a paper: dashes and markers tell curves apart in grey, or on one another."""
+"""Draw a chart with Matplotlib. Dashes and markers tell curves apart in grey, and where they coincide."""
 
 from __future__ import annotations
 

@@ -98,8 +98,8 @@ COSTS = {
     "speed": Measure("Speed", "How many times faster than real time it ran, on one core.", "×", max, 0),
 }
 _RECOVERY = (
-    f"How long after the move until the score is within {RECOVERED_DB} dB of the {LEVEL_SECONDS} s before it, "
-    "and stays there. That earlier level is in brackets: a low one is easy to regain, "
+    f"How long after the move until the score is within {RECOVERED_DB} dB of the {LEVEL_SECONDS} s before "
+    "it, and stays there. That earlier level is in brackets: a low one is easy to regain, "
     f"and under {RECOVERED_DB} dB there was no separation to lose."
 )
 _SWAPS = (

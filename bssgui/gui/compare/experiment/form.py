@@ -80,7 +80,7 @@ class Form(QWidget):
         self._fill_in()
 
     def request(self) -> Request:
-        """Raises an InputError for what cannot be read. A paper's figure keeps its panels until it is changed."""
+        """A paper's figure keeps its panels until it is changed."""
         request = Request(
             self._session if self._session and self._source == OPEN else (Path(self._source),),
             methods=Variant.parse_list(self.methods.toPlainText()),

@@ -36,7 +36,7 @@ def ask_to_save(parent: QWidget, chart: Chart) -> None:
 
 
 class ChartView(QWidget):
-    """Drawing is slow, so it is done only for what is on show, and an older picture is stretched meanwhile."""
+    """Drawing is slow, so it waits until it is on show. Meanwhile the older picture is stretched."""
 
     def __init__(self, chart: Chart) -> None:
         super().__init__()
