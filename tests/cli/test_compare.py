@@ -10,7 +10,7 @@ import soundfile as sf
 from driving import outputs_in
 
 from bssgui.cli.main import main
-from bssgui.engine.cues import Cues
+from bssgui.engine.cues import Cues, Name
 from bssgui.engine.session import Session, save_session
 from bssgui.engine.variant import Variant
 from bssgui.scoring.si_sdr import si_sdr
@@ -53,7 +53,7 @@ def files(tmp_path_factory, images):
 @pytest.fixture(scope="module")
 def scored(files):
     take, first, second = files[:3]
-    options = ("--methods", ",".join(METHODS), "--moved", "7:2", "--array", "line:2:5cm")
+    options = ("--methods", ",".join(METHODS), "--moved", "7:output2", "--array", "line:2:5cm")
     assert not bssgui(
         "compare", take, "--reference", first, "--reference", second, *options, "-o", take.parent / "out"
     )
@@ -82,13 +82,18 @@ def test_the_scores_are_those_of_the_audio_that_was_written(scored, images):
 def test_the_audio_and_the_marks_are_those_of_separate(scored, files, tmp_path):
     assert not bssgui("separate", files[0], "--moved", "7:2", "--array", "line:2:5cm", "-o", tmp_path)
     assert np.array_equal(outputs_in(scored / "fastoss"), outputs_in(tmp_path))
-    assert (scored / "fastoss" / "run.json").read_text() == (tmp_path / "run.json").read_text()
+    compared, alone = (
+        json.loads((out / "run.json").read_text("utf-8")) for out in (scored / "fastoss", tmp_path)
+    )
+    assert (compared["settings"], compared["events"]) == (alone["settings"], alone["events"])
 
 
 def test_the_report_needs_no_other_file_and_keeps_names_as_text(scored):
     report = (scored / "report.html").read_text("utf-8")
-    sources = re.findall(r'\b(?:src|href)="([^"]*)"', report)
-    assert len(sources) == 1 + 2 * (1 + len(METHODS))
+    sources = re.findall(r'\bsrc="([^"]*)"', report)
+    assert len(sources) == 3 + 1 + 2 * (1 + len(METHODS)) + 1  # figures, mixture, talkers, and one Rest
+    assert all((scored / link).exists() for link in re.findall(r'href="([^"]*)"', report))
+    assert "&lt;i&gt;two, 2 kHz, 0:06" in (scored / "figures" / "beampatterns.svg").read_text("utf-8")
     assert all(source.startswith("data:image/") for source in sources)
     assert all(
         text in report for text in ("&lt;b&gt;take", "&lt;i&gt;two", "Recovery at 0:07", "Beampatterns")
@@ -98,7 +103,7 @@ def test_the_report_needs_no_other_file_and_keeps_names_as_text(scored):
 
 
 def test_images_are_mixed_and_scored_like_the_take_with_its_references(scored, files, tmp_path):
-    options = ("--methods", "fastoss", "--moved", "7:2", "--array", "line:2:5cm")
+    options = ("--methods", "fastoss", "--moved", "7:output2", "--array", "line:2:5cm")
     assert not bssgui("compare", *files[3:], "--images", *options, "-o", tmp_path)
     assert table(tmp_path / "scores.csv") == [
         row for row in table(scored / "scores.csv") if row["method"] == "fastoss"
@@ -109,8 +114,7 @@ def test_a_session_brings_its_variants_marks_and_names_and_no_score_is_invented(
     session = Session(
         files=(files[0],),
         settings=Settings("iss"),
-        cues=Cues((Event(7, 0),)),
-        names=("Anna", "Bob"),
+        cues=Cues((Event(7, 0),), names=(Name(0, "Anna"), Name(1, "Bob"))),
         variants=(Variant("iss"), Variant("csv")),
     )
     save_session(session, tmp_path / "a.bssgui")
@@ -151,8 +155,10 @@ def test_in_a_folder_one_bad_take_is_reported_and_the_rest_go_on(files, images, 
     ("options", "cause"),
     [
         ("--methods ip,ip", "listed twice"),
-        ("--methods ip,iss,oss,fastoss,csv,sw-csv,csv-batch", "up to 6"),
-        ("--methods ip+sources=3", "3 sources"),
+        ("--methods ilrma+sources=3", "3 talkers with 2 microphones"),
+        ("--methods mvdr", "needs the array"),
+        ("--moved 1:talker1", "only 0 references"),
+        ("--rooms 2", "only be made from a scene"),
         ("--moved 1:9", "cannot have moved"),
         ("--oracle", "needs a scene"),
         ("--reference late.wav", "late.wav is not aligned"),
@@ -186,3 +192,36 @@ def test_every_variant_marks_the_talker_that_was_marked(scored, images):
         return si_sdr(images[:, : 6 * RATE, 0], outputs_in(scored / method)[: 6 * RATE, source - 1]).argmax()
 
     assert len(set(map(marked_talker, METHODS))) == 1
+
+
+def test_another_tools_late_files_are_lined_up_and_a_broken_method_spoils_only_itself(
+    files, images, tmp_path, capsys
+):
+    theirs = images[::-1, :, 0] + 0.1 * images[:, :, 0]
+    (tmp_path / "theirs").mkdir()
+    for name, signal in {"s1": theirs[0], "s2": theirs[1], "mixture": theirs.sum(0)}.items():
+        sf.write(tmp_path / "theirs" / f"{name}.flac", np.pad(signal, (256, 0)), RATE, "PCM_24")
+    sf.write(tmp_path / "both.wav", theirs.T, RATE, "FLOAT")
+    (tmp_path / "mine.py").write_text("def broken(mixture, rate, sources):\n    return 1 < '<b>'\n")
+    words = (files[0], "--reference", files[1], "--reference", files[2], "-o", tmp_path / "out")
+    words += ("--outputs", f"a/b={tmp_path / 'theirs'}", "--outputs", f"one={tmp_path / 'both.wav'}")
+    assert bssgui("compare", *words, "--methods", f"{tmp_path / 'mine.py'}:broken") == 1
+    said = capsys.readouterr().err
+    assert "return 1 < '<b>'" in said and "256 samples late" in said
+    assert "1 &lt; &#39;&lt;b&gt;" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    true = si_sdr(images[..., 0], theirs[::-1]) - si_sdr(images[..., 0], images.sum(0)[:, 0])
+    rows = table(tmp_path / "out" / "summary.csv")
+    assert [(row["method"], row["output"]) for row in rows] == [(m, k) for m in ("a/b", "one") for k in "21"]
+    assert [float(row["si_sdri_db"]) for row in rows] == pytest.approx([*true, *true], abs=0.02)
+
+
+def test_a_session_does_not_run_the_method_that_it_names_until_it_is_typed(files, tmp_path, capsys):
+    code = "import pathlib\npathlib.Path(__file__).with_name('ran').touch()\ndef same(x, rate, count): return x\n"
+    (tmp_path / "mine.py").write_text(code)
+    method = f"{tmp_path / 'mine.py'}:same"
+    save_session(Session(files=(files[0],), variants=(Variant(method),)), tmp_path / "a.bssgui")
+    for more in ((), ("--sweep", "fft=512,1024")):
+        assert bssgui("compare", tmp_path / "a.bssgui", *more, "-o", tmp_path / "out") == 1
+        assert "f you trust it" in capsys.readouterr().err and not (tmp_path / "ran").exists()
+    assert not bssgui("compare", tmp_path / "a.bssgui", "--methods", method, "-o", tmp_path / "out")
+    assert (tmp_path / "ran").exists()

@@ -1,39 +1,46 @@
 import threading
 from concurrent.futures import CancelledError
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 import soundfile as sf
+from bssgui.engine.opening import open_paths
 from driving import eventually, outputs_in
-from hypothesis import given
-from hypothesis import strategies as st
 
 from bssgui.audio.playhead import Playhead
 from bssgui.audio.writer import WaveWriter
 from bssgui.engine.comparison.comparison import Comparison
-from bssgui.engine.comparison.marks import STRIDE, Marker, Voice
 from bssgui.engine.comparison.player import CHUNK, reader
-from bssgui.engine.comparison.result import Progress, Result
+from bssgui.engine.comparison.result import THE_REST, Progress, Result
 from bssgui.engine.comparison.rows import arrange
 from bssgui.engine.comparison.track import Track
 from bssgui.engine.comparison.workers import Workers
+from bssgui.engine.cues import Cues, Name
 from bssgui.engine.session import Session
 from bssgui.engine.variant import Variant
 from bssgui.errors import InputError
 from bssgui.scenes.experiments import meeting
+from bssgui.scenes.saving import write_scene
 from bssgui.scoring.si_sdr import si_sdr
 from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings
+from bssgui.separation.setup import Setup
 
 RATE = 8000
 VOICES = np.random.default_rng(0).standard_normal((12 * RATE, 3)).astype("f4")
 
 
-def result(method, sketch, order=None):
-    progress = Progress(None, sketch=sketch, order=order and np.array(order))
+def result(method, found, order=None):
+    """`found` has the outputs that are in use. The others are silent."""
+    setup = Setup.resolve(Settings(method), 3, RATE)
+    sketch = np.pad(found, ((0, 0), (0, setup.outputs - found.shape[1])))
+    progress = Progress(
+        setup, found=tuple(range(found.shape[1])), sketch=sketch, order=order and np.array(order)
+    )
     return Result(Variant(method), Settings(method), Path(), progress)
 
 
@@ -44,31 +51,22 @@ def layout(rows, results):
 def test_without_references_a_talker_has_one_row_and_the_name_given_in_the_lanes():
     extracted = np.column_stack([VOICES[:, 2], VOICES[:, :2].sum(1)])
     results = [result("csv", extracted), result("ip", VOICES[:5000, [1, 2, 0]]), result("fastoss", VOICES)]
-    assert layout(arrange(results, (), Session(names=("", "Anna", ""))), results) == [
+    assert layout(arrange(results, (), Session(cues=Cues(names=(Name(1, "Anna"),)))), results) == [
         ("Source 1", [None, 2, 0]),
         ("Anna", [None, 0, 1]),
         ("Source 3", [0, 1, 2]),
-        ("The rest", [1, None, None]),
+        ("Rest", [1, THE_REST, THE_REST]),
     ]
 
 
-def test_with_references_an_output_that_carries_nobody_is_spare():
-    results = [result("ip", VOICES, [2, 0]), result("iss", VOICES[:, [2, 0]], [0, 1])]
+def test_with_references_an_output_that_carries_nobody_is_spare_and_a_missed_talker_has_none():
+    results = [result("ip", VOICES, [2, 0]), result("iss", VOICES[:, [0]], [-1, 0])]
     assert layout(arrange(results, ("Anna", "Bob"), Session()), results) == [
-        ("Anna", [2, 0]),
-        ("Bob", [0, 1]),
+        ("Anna", [2, None]),
+        ("Bob", [0, 0]),
         ("Spare 1", [1, None]),
+        ("Rest", [THE_REST, THE_REST]),
     ]
-
-
-@given(order=st.permutations(range(3)), size=st.integers(1000, 9000), time=st.integers(7, 11))
-def test_a_mark_goes_to_whichever_output_carries_the_voice(order, size, time):
-    marker = Marker([Voice(Event(time, 0), VOICES[(time - 6) * RATE : (time - 1) * RATE : STRIDE, 0])], RATE)
-    marks = []
-    for start in range(0, len(VOICES), size):
-        marker.hear(VOICES[start : start + size, order])
-        marks += marker.due((start + 2 * size) / RATE)
-    assert marks == [Event(time, order.index(0))]
 
 
 @pytest.fixture(scope="module")
@@ -77,10 +75,15 @@ def workers():
         yield workers
 
 
-def test_the_oracle_marks_the_output_that_carries_the_mover(workers, tmp_path):
+@pytest.mark.parametrize("how", ["the oracle", "the oracle in simulate's folder", "a mark on the talker"])
+def test_the_output_that_carries_the_mover_is_marked(how, workers, tmp_path):
     scene = meeting(1, talkers=2, mics=2, seconds=16, start=13, rate=RATE, rt60=0.15)
-    session = Session(scene=scene, settings=scene.settings(), oracle=True)
-    with closing(Comparison(session, tmp_path, workers)) as comparison:
+    session, moved = Session(scene=scene, settings=scene.settings(), oracle=True), ()
+    if how != "the oracle":
+        write_scene(scene, tmp_path / "scene")
+        session = replace(open_paths([tmp_path / "scene"]), oracle="oracle" in how)
+        moved = () if session.oracle else (Event(13, 0),)
+    with closing(Comparison(session, tmp_path, workers, moved=moved)) as comparison:
         comparison.run([Variant.parse("fastoss+no-detect")])
         comparison.wait()
     (done,) = comparison.results
@@ -98,11 +101,11 @@ def test_a_variant_that_fails_or_whose_process_dies_leaves_the_others_running(tm
         (process,) = set(psutil.Process().children()) - before
         process.kill()
         with closing(Comparison(Session(files=(tmp_path / "take.wav",)), tmp_path, workers)) as comparison:
-            comparison.run([Variant.parse(name) for name in ("oss", "iss+sources=3", "ip+published")])
+            comparison.run([Variant.parse(name) for name in ("oss", "auxiva+sources=3", "ip+published")])
             comparison.wait()
     died, refused, done = comparison.results
     assert "ended unexpectedly" in died.error
-    assert "3 sources" in refused.error
+    assert "3 talkers" in refused.error
     assert done.finished
     assert set(psutil.Process().children()) == before
 
@@ -115,8 +118,8 @@ def test_a_call_is_cancelled_or_fails_and_the_worker_goes_on(workers, tmp_path):
     stop.set()
     with pytest.raises(CancelledError):
         running.result()
-    with pytest.raises(InputError, match="9 sources"):
-        workers.call(render, meeting(0), Settings(sources=9), tmp_path, stop=threading.Event())
+    with pytest.raises(InputError, match="channel 9"):
+        workers.call(render, meeting(0), Settings(mics=(0, 8)), tmp_path, stop=threading.Event())
 
 
 def test_switching_tracks_goes_on_at_the_same_sample_with_no_gap(tmp_path):
