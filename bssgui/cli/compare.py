@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bssgui.cli.options import add_raw, add_settings, settings_from
-from bssgui.cli.progress import Progress
+from bssgui.cli.progress import ProgressBar
 from bssgui.engine.comparison.presets import FIGURES
 from bssgui.engine.variant import Variant
 from bssgui.errors import InputError
@@ -123,7 +123,7 @@ def run(arguments: argparse.Namespace) -> int:
         experiment_page.check_room(output, arguments.overwrite or runner.ledger.resumed)
         if runner.ledger.resumed:
             print(f"Going on with the unfinished experiment in {output}")
-    with Progress() as progress, closing(runner.entries(progress.show)) as entries:
+    with ProgressBar() as progress, closing(runner.entries(progress.show)) as entries:
         findings = Findings(experiment, list(entries))
     for problem in findings.problems():
         print(f"bssgui: {problem}", file=sys.stderr)

@@ -126,6 +126,9 @@ class Settings:
     postfilter: bool | None = _addition(
         "Post-filter", "suppress what the linear filters let through", Trait.NONE
     )
+    dereverb: bool = _addition(
+        "Dereverberate", "first take the room's late echoes out of every microphone", Trait.NONE, False
+    )
     prime: bool = _addition(
         "Prime", "learn from the whole file, then play it (not causal)", Trait.SEPARATES, False
     )

@@ -216,7 +216,7 @@ def test_another_tools_late_files_are_lined_up_and_a_broken_method_spoils_only_i
 
 
 def test_a_session_does_not_run_the_method_that_it_names_until_it_is_typed(files, tmp_path, capsys):
-    code = "import pathlib\npathlib.Path(__file__).with_name('ran').touch()\ndef same(x, rate, count): return x\n"
+    code = "open(__file__[:-7] + 'ran', 'w').close()\ndef same(x, rate, count): return x\n"
     (tmp_path / "mine.py").write_text(code)
     method = f"{tmp_path / 'mine.py'}:same"
     save_session(Session(files=(files[0],), variants=(Variant(method),)), tmp_path / "a.bssgui")
