@@ -65,7 +65,7 @@ class BssEval:
 
         sdr, sir = (
             np.where(order >= 0, ratio[talkers, talkers + 1] - ratio[:, 0], np.nan)
-            for ratio in (share_to_db(target), share_to_db(target / explained))
+            for ratio in (share_to_db(target), share_to_db(target / np.maximum(explained, 1e-100)))
         )
         return sdr, sir if sources > 1 else np.full_like(sir, np.nan)
 

@@ -96,7 +96,7 @@ class Tally:
     def sounding(self, start: float = 0, end: float | None = None) -> np.ndarray:
         """(outputs,) bool: which are not digitally silent in that time."""
         energy = self._sums[self._step(start) : self._step(end)].diagonal(axis1=1, axis2=2)
-        return energy[:, self.talkers : -1].any(0)
+        return energy[:, self.talkers : -1].sum(0) > 0
 
     def carrier(self, talker: int, end: float, seconds: float) -> int | None:
         """The output most like `talker` in the last `seconds` of their speech before `end`, if any."""

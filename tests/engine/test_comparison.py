@@ -8,7 +8,6 @@ import numpy as np
 import psutil
 import pytest
 import soundfile as sf
-from bssgui.engine.opening import open_paths
 from driving import eventually, outputs_in
 
 from bssgui.audio.playhead import Playhead
@@ -20,6 +19,7 @@ from bssgui.engine.comparison.rows import arrange
 from bssgui.engine.comparison.track import Track
 from bssgui.engine.comparison.workers import Workers
 from bssgui.engine.cues import Cues, Name
+from bssgui.engine.opening import open_paths
 from bssgui.engine.session import Session
 from bssgui.engine.variant import Variant
 from bssgui.errors import InputError

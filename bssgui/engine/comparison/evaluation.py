@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -45,17 +45,17 @@ class Evaluation:
             extraction = bool(setup and Trait.EXTRACTS in setup.settings.info.traits)
             self.scorer = Scorer(inputs.take.rate, len(inputs.references), outputs, extraction, inputs.moves)
         self._tell, self._interim = tell, interim
-        self._found: set[int] = set()
+        self._found = np.full(outputs, not (setup and setup.finds_talkers))
         self._sketch = [np.zeros((0, outputs), np.float32)]
         self._told = -math.inf
         self._scored = time.monotonic()
 
-    def add(self, outputs: np.ndarray, found: Iterable[int]) -> None:
-        """The next (samples, outputs), and those of them that are in use."""
+    def add(self, outputs: np.ndarray) -> None:
+        """The next (samples, outputs)."""
         take, references, start = self.inputs.take, self.inputs.references, self.samples
         if not np.isfinite(outputs).all():
             raise InputError(f"its output stopped being finite at {start / take.rate:.0f} s")
-        self._found.update(found)
+        self._found |= outputs.any(0)
         stride = math.ceil(take.samples / SKETCH_SAMPLES)
         self._sketch.append(outputs[-start % stride :: stride].copy())
         if self.scorer and references:
@@ -84,7 +84,7 @@ class Evaluation:
         return Progress(
             self.setup,
             seconds=self.samples / self.inputs.take.rate,
-            found=tuple(sorted(self._found)),
+            found=tuple(np.flatnonzero(self._found).tolist()),
             sketch=self._sketch[0],
             order=self.scorer.order() if self.scorer else None,
         )

@@ -91,7 +91,7 @@ class _Watcher(Evaluation):
     def watch(self, start: int, outputs: np.ndarray, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
         self.stopwatch.lap(pipeline)
-        self.add(outputs[:, : self.setup.outputs], range(pipeline.separator.found))
+        self.add(outputs)
         self._mark_until((pipeline.position + self.block) / self.setup.rate)
         if start // self.block % self._pattern_every == 0:
             self._keep_patterns()

@@ -52,7 +52,7 @@ def run_outputs(inputs: Inputs, path: Path, destination: Destination | None, tel
             outputs = read(start + late, min(evaluation.block, take.samples - start))
             for writer, samples in zip(writers, outputs.T, strict=False):
                 writer.write(samples)
-            evaluation.add(outputs, range(count))
+            evaluation.add(outputs)
             evaluation.report(Task("Scoring"))
     how = "late" if late > 0 else "early"
     notes = (

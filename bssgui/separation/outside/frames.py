@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bssgui.separation.method import Event, Method, View
+from bssgui.separation.method import Event, Method, Phase, View
 from bssgui.separation.outside import spelling
 from bssgui.separation.outside.running import checked, load, reported
 from bssgui.separation.setup import Setup
@@ -43,7 +43,8 @@ class OwnFrames(Method):
         return outputs
 
     def view(self) -> View:
-        return View(self.filters(), self._steering.copy(), ("adapting",) * self.setup.outputs, self._name)
+        phases: tuple[Phase, ...] = ("adapting",) * self.setup.outputs
+        return View(self.filters(), self._steering.copy(), phases, self._name)
 
     def filters(self) -> np.ndarray:
         if not hasattr(self._theirs, "filters"):

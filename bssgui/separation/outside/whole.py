@@ -12,7 +12,7 @@ from scipy.fft import rfft
 
 from bssgui.dsp.stft import analysis_window
 from bssgui.errors import InputError
-from bssgui.separation.method import Method, Progress, View
+from bssgui.separation.method import Method, Phase, Progress, View
 from bssgui.separation.outside import spelling
 from bssgui.separation.outside.running import checked, load, reported
 from bssgui.separation.setup import Setup
@@ -39,7 +39,7 @@ class WholeFile(Method):
         return self.output_frame(self._played - 1)
 
     def view(self) -> View:
-        phases = ("fixed",) * self.setup.outputs
+        phases: tuple[Phase, ...] = ("fixed",) * self.setup.outputs
         return View(self._filters.copy(), self._steering.copy(), phases, self.setup.settings.info.label)
 
     def refuse_beyond(self, seconds: float, limit: float) -> None:

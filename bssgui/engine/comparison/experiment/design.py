@@ -152,7 +152,11 @@ class Experiment:
             for seed in seeds:
                 room = "-".join(str(part) for part in (take, seed) if part not in ("", None)) or self.title
                 for level in sweep.values if sweep else [""]:
-                    parts = [take, "" if seed is None else f"room{seed}", sweep and f"{sweep.name}={level}"]
+                    parts = [
+                        take,
+                        "" if seed is None else f"room{seed}",
+                        f"{sweep.name}={level}" if sweep else "",
+                    ]
                     name = "-".join(filter(None, parts))
                     cases.append(Case(room, level, name, partial(self._plan, take, seed, level)))
         return cases

@@ -78,7 +78,9 @@ class Findings:
 
     def moments(self) -> list[tuple[float, str]]:
         """The moves, if they come at the same times in every room."""
-        each = {tuple(map(tuple, outcome.moments)) for outcome in self._outcomes.values()}
+        each = {
+            tuple((time, words) for time, words in outcome.moments) for outcome in self._outcomes.values()
+        }
         return list(each.pop()) if len(each) == 1 else []
 
     def values(self, arm: Arm, measure: str) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,7 @@ class Outcome:
 
 
 def _score_values(scores: Scores) -> dict[str, float]:
-    values = {name: scores.mean(getattr(scores, name)) for name in tables.SCORES}
+    values: dict[str, Any] = {name: scores.mean(getattr(scores, name)) for name in tables.SCORES}
     values["found"] = 100 * np.mean(scores.order[scores.judged] >= 0)
     if scores.recoveries:
         first = scores.recoveries[0]

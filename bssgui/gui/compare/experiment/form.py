@@ -81,20 +81,19 @@ class Form(QWidget):
 
     def request(self) -> Request:
         """A paper's figure keeps its panels until it is changed."""
+        methods = Variant.parse_list(self.methods.toPlainText())
+        session = self._session if self._source == OPEN else None
+        if session and not self.rooms.value() and not self.room_sweep.text().strip():
+            methods += tuple(variant for variant in session.variants if variant.outputs)
         request = Request(
-            self._session if self._session and self._source == OPEN else (Path(self._source),),
-            methods=Variant.parse_list(self.methods.toPlainText()),
+            replace(session, oracle=False) if session else (Path(self._source),),
+            methods=methods,
             sweeps=tuple(map(Sweep.parse, self._sweeps())),
             rooms=self.rooms.value() or None,
             seed=self.seed.value(),
             oracle=self.oracle.isChecked(),
             audio=False,
         )
-        if isinstance(request.source, Session):
-            request = replace(request, source=replace(request.source, oracle=False))
-            if not request.rooms and not self.room_sweep.text().strip():
-                theirs = tuple(one for one in request.source.variants if one.outputs)
-                request = replace(request, methods=request.methods + theirs)
         if self._is_figure():
             paper = figure_request(self._figure)
             return replace(request, groups=paper.groups, note=paper.note)
