@@ -1,21 +1,24 @@
-"""One line above the lanes that says what happened and what to do next."""
+"""One line that says what happened and what to do next. It floats, so that it never moves a control."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PyQt6.QtCore import QSize, Qt, QTimer, QUrl
+from PyQt6.QtCore import QEvent, QObject, QSize, Qt, QTimer, QUrl
 from PyQt6.QtGui import QDesktopServices
-from PyQt6.QtWidgets import QFrame, QSizePolicy, QToolButton
+from PyQt6.QtWidgets import QFrame, QToolButton, QWidget
 
 from bssgui.engine.snapshot import Snapshot
 from bssgui.gui import icons, theme
 from bssgui.gui.player import Message, Player
 from bssgui.gui.widgets import button, icon_button, label, mnemonic_free, row
 
+HEIGHT = 38  # px: two lines of text
 MOST_WAITING = 20
-NEWS_MS = 8000  # for which news that offers nothing stays up
+NEWS_MS = 8000  # for which news stays up
+PROBLEM_MS = 25000  # and a problem, or an offer
 LASTING = ("saved", "crash", "silence")  # topics that outlive their input
 
 
@@ -42,30 +45,35 @@ class Strip(QFrame):
         self.text = label(wrap=True)
         self.offer = button("Go on", "Do what the message offers", self._accept)
         self.closer = icon_button("close", f"Close the {name.lower()}", "Hide this message", self.dismiss)
-        layout = row(self._sign, self.text, self.offer, self.closer, spacing=4, margins=(4, 3, 4, 3))
+        layout = row(self._sign, self.text, self.offer, self.closer, spacing=4, margins=(4, 1, 4, 1))
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.setMinimumHeight(38)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        self.hide()
 
-    def display(self, message: Message | None) -> None:
-        before, self.message = self.message, message
-        self.setVisible(message is not None)
-        if message and (before is None or before.text != message.text):
-            theme.set_role(self, "problem" if message.problem else "info")
-            icons.assign(
-                self._sign, *(("warning", "warning") if message.problem else ("info", "accent_hover"))
-            )
-            self.text.setText(message.text)
-            self.setAccessibleDescription(message.text)
-            self.offer.setVisible(message.offer is not None)
-            if message.offer:
-                self.offer.setText(mnemonic_free(message.offer[0]))
-                self.offer.setAccessibleName(message.offer[0])
+    def display(self, message: Message, quiet: bool = False) -> None:
+        """A `quiet` message is a hint: it has no frame, and cannot be closed."""
+        before = self.message
+        self.message = message
+        if before and before.text == message.text:
+            return
+        if quiet:
+            role, icon, colour = "quiet", "info", "muted"
+        elif message.problem:
+            role, icon, colour = "problem", "warning", "warning"
+        else:
+            role, icon, colour = "info", "info", "accent_hover"
+        theme.set_role(self, role)
+        theme.set_role(self.text, "muted" if quiet else "")
+        icons.assign(self._sign, icon, colour)
+        self.text.setText(message.text)
+        self.setAccessibleDescription(message.text)
+        self.closer.setVisible(not quiet)
+        self.offer.setVisible(message.offer is not None)
+        if message.offer:
+            self.offer.setText(mnemonic_free(message.offer[0]))
+            self.offer.setAccessibleName(message.offer[0])
 
     def dismiss(self) -> None:
-        self.display(None)
+        """What the cross does."""
 
     def _accept(self) -> None:
         if self.message and self.message.offer:
@@ -79,23 +87,43 @@ class Banner(Strip):
         super().__init__("Banner")
         self._player = player
         self.messages: list[Message] = []
+        self._covered: QWidget | None = None
         self._faults: tuple[str, ...] = ()
         self._silent = ""
         self._fading = QTimer(self)
-        self._fading.setSingleShot(True)
-        self._fading.timeout.connect(self.dismiss)
+        self._fading.timeout.connect(self._fade)
+        self.hide()
         player.told.connect(self.tell)
         player.opened.connect(self._forget_input)
         player.ticked.connect(self._tick)
 
+    def float_over(self, widget: QWidget) -> None:
+        """Lie along the top of `widget`."""
+        self._covered = widget
+        self.setParent(widget.parentWidget())
+        widget.installEventFilter(self)
+
     def tell(self, message: Message) -> None:
-        """A message with no text withdraws its topic."""
+        """A message with no text withdraws its topic. A traceback after it goes behind a button."""
+        headline, _, details = message.text.partition("\n")
+        if details:
+            from bssgui.gui.compare.own_method import show_traceback
+
+            offer = ("Details", partial(show_traceback, self, message.text))
+            message = replace(message, text=headline, offer=message.offer or offer)
         others = [other for other in self.messages if other.topic != message.topic]
-        if message.text or others != self.messages:
-            self._keep(others + [message] * bool(message.text))
+        if message.text:
+            self._keep([*others, message])
+        elif others != self.messages:
+            self._keep(others)
 
     def dismiss(self) -> None:
         self._keep(self.messages[:-1])
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if event and event.type() in (QEvent.Type.Resize, QEvent.Type.Move):
+            self._place()
+        return False
 
     def _accept(self) -> None:
         message = self.message
@@ -108,10 +136,27 @@ class Banner(Strip):
         self.messages = sorted(
             messages[-MOST_WAITING:], key=lambda each: (each.problem, each.topic != "silence")
         )
-        self.display(self.messages[-1] if self.messages else None)
-        self._fading.stop()
-        if self.message and not (self.message.problem or self.message.offer):
-            self._fading.start(NEWS_MS)
+        top = self.messages[-1] if self.messages else None
+        self.setVisible(top is not None)
+        if top is None:
+            self.message = None
+        elif top is not self.message:
+            self.display(top)
+            self._place()
+            self._fading.start(PROBLEM_MS if top.problem or top.offer else NEWS_MS)
+        if top is None or top.standing:
+            self._fading.stop()
+
+    def _fade(self) -> None:
+        if not self.underMouse():  # it is being read, or is about to be clicked
+            self.dismiss()
+
+    def _place(self) -> None:
+        if self._covered:
+            box = self._covered.geometry()
+            box.setHeight(max(HEIGHT, self.heightForWidth(box.width())))
+            self.setGeometry(box)
+            self.raise_()
 
     def _forget_input(self) -> None:
         self._faults = ()
@@ -123,12 +168,15 @@ class Banner(Strip):
             self.tell(Message(snapshot.silent, problem=False, topic="silence"))
         if snapshot.faults != self._faults:
             self._faults = snapshot.faults
-            self.tell(Message(" ".join(fault.rstrip(".") + "." for fault in snapshot.faults), topic="faults"))
+            text = " ".join(fault.rstrip(".") + "." for fault in snapshot.faults)
+            self.tell(Message(text, topic="faults", standing=True))
         for notice in snapshot.notices:
             problem = notice.level != "info"
             if notice.reconnect:
-                self.tell(Message(notice.text, problem, ("Reconnect", self._player.reconnect), "reconnect"))
+                offer = ("Reconnect", self._player.reconnect)
+                self.tell(Message(notice.text, problem, offer, "reconnect", standing=True))
             elif notice.folder:
                 self.tell(saved(notice.text, notice.folder, problem))
             else:
-                self.tell(Message(notice.text, problem, topic="problem" if problem else notice.text))
+                topic = "problem" if notice.level == "error" else notice.text
+                self.tell(Message(notice.text, problem, topic=topic))

@@ -1,4 +1,4 @@
-"""File dialogs that leave the event loop running, and start where the last one ended."""
+"""Dialogs that leave the event loop running. Those for files start where the last one ended."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PyQt6.QtCore import QSettings, Qt
-from PyQt6.QtWidgets import QFileDialog, QWidget
+from PyQt6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QMessageBox, QWidget
 
 
 def ask_open(parent: QWidget, title: str, filters: str, chosen: Callable[[list[Path]], object]) -> None:
@@ -35,14 +35,54 @@ def ask_save(
 
 
 def ask_folder(parent: QWidget, title: str, chosen: Callable[[Path], object]) -> None:
-    dialog = _dialog(parent, title, lambda paths: chosen(paths[0]))
-    dialog.setFileMode(QFileDialog.FileMode.Directory)
-    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
-    dialog.open()
+    """Ask for a folder. If a new name is typed, the folder is made."""
+
+    def make(paths: list[Path]) -> None:
+        paths[0].mkdir(parents=True, exist_ok=True)
+        chosen(paths[0])
+
+    _dialog(parent, title, make, _FolderDialog).open()
 
 
-def _dialog(parent: QWidget, title: str, chosen: Callable[[list[Path]], object]) -> QFileDialog:
-    dialog = QFileDialog(parent.window(), title, QSettings().value("folder", "", str))
+def confirm(
+    parent: QWidget, title: str, text: str, go: str, stay: str, confirmed: Callable[[], object]
+) -> None:
+    """Ask before something is lost. `go` and `stay` are the buttons' texts, and staying is the default."""
+    box = QMessageBox(QMessageBox.Icon.Warning, title, text, parent=parent)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    risk = box.addButton(go, QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(box.addButton(stay, QMessageBox.ButtonRole.RejectRole))
+    box.finished.connect(lambda: box.clickedButton() is risk and confirmed())
+    box.open()
+
+
+class _FolderDialog(QFileDialog):
+    """Qt's own dialog, which Linux gets, would refuse a folder that is not there yet."""
+
+    def __init__(self, parent: QWidget | None, title: str, start: str) -> None:
+        super().__init__(parent, title, start)
+        self.setOption(QFileDialog.Option.DontUseNativeDialog, sys.platform == "linux")
+        self.setOption(QFileDialog.Option.ShowDirsOnly)
+        self.setFileMode(QFileDialog.FileMode.Directory)
+        if field := self.findChild(QLineEdit, "fileNameEdit"):
+            field.textChanged.connect(self._allow_choosing)
+
+    def accept(self) -> None:
+        if any(not Path(name).exists() for name in self.selectedFiles()):
+            QDialog.accept(self)
+        else:
+            super().accept()
+
+    def _allow_choosing(self) -> None:
+        buttons = self.findChild(QDialogButtonBox)
+        if choose := buttons and buttons.button(QDialogButtonBox.StandardButton.Open):
+            choose.setEnabled(True)
+
+
+def _dialog(
+    parent: QWidget, title: str, chosen: Callable[[list[Path]], object], kind: type[QFileDialog] = QFileDialog
+) -> QFileDialog:
+    dialog = kind(parent.window(), title, QSettings().value("folder", "", str))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
     def accept() -> None:

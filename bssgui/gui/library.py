@@ -1,84 +1,70 @@
-"""Opening and saving: recordings, demos, sessions, the recent ones, and exported sources."""
+"""Opening and saving: recordings, demos, sessions, the recent ones, and unsaved work."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
+from functools import partial
 from pathlib import Path
 
-from platformdirs import user_state_path
 from PyQt6.QtCore import QObject, QSettings, pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
 from bssgui.arrays import read_geometry
+from bssgui.audio.raw import RAW_SUFFIXES, NoHeaderError, RawFormat
 from bssgui.audio.recording import SUFFIXES, in_natural_order
-from bssgui.engine import commands
+from bssgui.engine import commands, opening, trust
 from bssgui.engine.session import SUFFIX, Session, save_session
+from bssgui.engine.unsaved import find_unsaved
 from bssgui.errors import InputError
-from bssgui.gui import dialogs, opening
+from bssgui.gui import dialogs
+from bssgui.gui.drafts import Drafts
+from bssgui.gui.export_dialog import ExportDialog
+from bssgui.gui.export_dialog import unused_folder as unused_folder
+from bssgui.gui.history import History
 from bssgui.gui.player import Message, Player
+from bssgui.gui.raw_dialog import RawDialog
 from bssgui.scenes import Scene, load_scene
 from bssgui.separation.settings import MAX_MICS, Settings
 
 MOST_RECENT = 8
-UNSAVED = f"Unsaved work{SUFFIX}"
 SHORT_SECONDS = 20  # a cold start takes up much of a file shorter than this
 AUDIO = " ".join(f"*{suffix}" for suffix in SUFFIXES)
-FILTERS = f"Recordings, takes, sessions and scenes ({AUDIO} *.json *{SUFFIX});;All files (*)"
-
-
-def unused_folder(parent: Path, name: str) -> Path:
-    """`name`, or `name 2` and so on, so that nothing is ever overwritten."""
-    candidates = (parent / (name if number == 1 else f"{name} {number}") for number in count(1))
-    return next(folder for folder in candidates if not folder.exists())
+HEADERLESS = " ".join(f"*{suffix}" for suffix in RAW_SUFFIXES)
+FILTERS = f"Recordings, takes, sessions and scenes ({AUDIO} {HEADERLESS} *.json *{SUFFIX});;All files (*)"
 
 
 def _can_prime(settings: Settings) -> bool:
     return settings.applies("prime") and not settings.prime
 
 
-def _work(session: Session) -> tuple[object, ...]:
-    """What would take effort to do again."""
-    return session.cues, session.scene, {output: name for output, name in enumerate(session.names) if name}
-
-
 class Library(QObject):
     recent_changed = pyqtSignal()
     comparison_opened = pyqtSignal(Session)
 
-    def __init__(self, player: Player, window: QWidget) -> None:
+    def __init__(self, player: Player, history: History, window: QWidget) -> None:
         super().__init__(window)
-        self._player, self._window = player, window
+        self._player = player
+        self._window = window
         self.kept = Session()  # what the lanes do not hold: variants, references
         self._asked: tuple[Session, Sequence[Path]] | None = None  # while the engine opens it
-        self._stored = _work(self.kept)  # as it was last opened or saved
-        player.leaving.connect(self._keep_unsaved)
+        self.drafts = Drafts(player)
+        self.drafts.written.connect(lambda path: self._remember([path]))
+        history.edited.connect(lambda: self.drafts.keep(self.session()))
         player.opened.connect(self._welcome_input)
         player.changed.connect(self._drop_what_is_past)
 
     def session(self) -> Session:
         """What is open in the lanes now."""
-        player, stream = self._player, self._player.stream
-        if not stream or player.live:
+        if not self._player.seekable:
             raise InputError("open a recording first; to use live sound here, record a take and open that")
-        names = tuple(player.names.get(output, "") for output in range(player.outputs))
-        cues, settings = player.snapshot.cues, player.settings
-        return replace(
-            self.kept,
-            files=stream.paths,
-            mixed=False,
-            scene=stream.scene,
-            settings=settings,
-            cues=cues,
-            names=names,
-        )
+        return replace(self.kept.following(self._player.snapshot), settings=self._player.settings)
 
     def recent(self) -> list[tuple[str, list[Path]]]:
         """Names and paths, newest first."""
         listed = [list(map(Path, paths)) for paths in json.loads(QSettings().value("recent", "[]", str))]
-        return [(paths[0].name + f" and {len(paths) - 1} more" * (len(paths) > 1), paths) for paths in listed]
+        return [(_title(paths), paths) for paths in listed]
 
     def ask_to_open(self) -> None:
         dialogs.ask_open(self._window, "Open a recording", FILTERS, self.open_unordered)
@@ -93,11 +79,17 @@ class Library(QObject):
     def open_unordered(self, paths: Sequence[Path]) -> None:
         self.open(in_natural_order(paths))
 
-    def open(self, paths: Sequence[Path]) -> None:
+    def open(self, paths: Sequence[Path], raw: RawFormat | None = None) -> None:
         if len(paths) == 1 and opening.is_geometry(paths[0]) and self._player.stream:
             self._player.configure(array=read_geometry(paths[0]))
             return
-        self.start(opening.read_paths(paths, self._player.carried), paths)
+        try:
+            session = opening.open_paths(paths, self._player.carried, raw)
+        except NoHeaderError:
+            samples = next(path for path in paths if not opening.is_geometry(path))
+            RawDialog(samples, partial(self.open, paths), self._window).open()
+        else:
+            self.start(session, paths)
 
     def open_demo(self, name: str) -> None:
         self.open_scene(load_scene(name))
@@ -106,61 +98,53 @@ class Library(QObject):
         self.start(opening.scene_session(scene, self._player.carried))
 
     def start(self, session: Session, paths: Sequence[Path] = ()) -> None:
-        """Play `session`, which was read from `paths`."""
-        session = opening.playable(session)
-        if session.mixed:
-            self._remember(paths)
-            self.comparison_opened.emit(session)
-            return
-        if session.scene:
-            self._player.open(
-                commands.OpenScene(session.scene, session.settings, session.cues), session.names
-            )
+        """Play `session`, which was read from `paths`. If it names someone's code, ask first."""
+        if trust.unapproved(session):
+            from bssgui.gui.compare.own_method import ask_to_trust
+
+            ask_to_trust(self._window, session, partial(self._play, paths=paths))
         else:
-            self._player.open(
-                commands.OpenFiles(session.files, session.settings, session.cues), session.names
-            )
-        self._asked = (session, paths)
-        self._player.send(commands.Play(not session.variants))
+            self._play(session, paths)
 
     def ask_to_save(self, session: Session) -> None:
         def save(path: Path) -> None:
-            self._save(session, path)
+            save_session(session, path)
+            if draft := find_unsaved(session):
+                self._list_recent([paths for _, paths in self.recent() if paths != [draft]])
+            self.drafts.saved(session)
+            self._remember([path])
             self._player.told.emit(Message(f"Saved the session as {path}.", problem=False, topic="saved"))
 
         dialogs.ask_save(self._window, "Save session", self._stem(), {SUFFIX[1:]: "bssgui session"}, save)
 
     def ask_to_export(self) -> None:
-        def export(parent: Path) -> None:
-            name = f"{self._stem()} {self._player.settings.method}"
-            self._player.send(commands.Export(unused_folder(parent, name)))
+        ExportDialog(self._player, f"{self._stem()} separated", self._window).open()
 
-        dialogs.ask_folder(self._window, "Export the sources to a new folder in", export)
-
-    def _save(self, session: Session, path: Path) -> None:
-        save_session(session, path)
-        self._stored = _work(session)
-        self._remember([path])
-
-    def _keep_unsaved(self) -> None:
-        """Put the latest unsaved marks, names and room among the recent files, instead of asking."""
-        if self._player.stream and not self._player.live and _work(session := self.session()) != self._stored:
-            try:
-                folder = user_state_path("bssgui", appauthor=False, ensure_exists=True)
-                self._save(session, folder / UNSAVED)
-            except OSError as error:
-                self._player.told.emit(Message(f"The unsaved work could not be kept: {error}"))
+    def _play(self, session: Session, paths: Sequence[Path]) -> None:
+        session = opening.playable(session)
+        if session.mixed:
+            self._remember(paths)
+            self.comparison_opened.emit(session)
+            return
+        self._player.open(session.opening())
+        self._asked = (session, paths)
+        self._player.send(commands.Play(not session.variants))
 
     def _stem(self) -> str:
         stream = self._player.stream
-        return stream.paths[0].stem if stream and stream.paths else "room" if stream else "comparison"
+        if not stream:
+            return "comparison"
+        if stream.take:
+            return stream.take.name
+        return stream.paths[0].stem if stream.paths else "room"
 
     def _welcome_input(self) -> None:
-        player, stream = self._player, self._player.stream
+        player = self._player
+        stream = player.stream
         if not (self._asked and stream and player.setup) or player.live:
             return
         session, paths = self._asked
-        self.kept, self._stored = session, _work(session)
+        self.kept = session
         self._remember(paths)
         if session.variants:
             self.comparison_opened.emit(session)
@@ -170,10 +154,11 @@ class Library(QObject):
             player.told.emit(Message(text, problem=False, topic="channels"))
         if (stream.duration or 0) < SHORT_SECONDS and _can_prime(settings):
             text = (
-                "This recording is short, and a cold start takes several seconds. "
-                "Prime learns from the whole file first, so its result is not causal."
+                "This recording is short, and Live takes some seconds to learn each talker. "
+                "Best quality learns from the whole file first, so it is not causal."
             )
-            player.told.emit(Message(text, False, ("Prime (not causal)", self._prime), "prime"))
+            player.told.emit(Message(text, False, ("Best quality", self._prime), "prime"))
+        self.drafts.begin(session)
 
     def _drop_what_is_past(self) -> None:
         if not self._player.opening:
@@ -187,9 +172,16 @@ class Library(QObject):
         self._player.send(commands.Play())
 
     def _remember(self, paths: Sequence[Path]) -> None:
-        if paths:
-            newest = [str(path.absolute()) for path in paths]
-            older = [list(map(str, other)) for _, other in self.recent()]
-            listed = [newest, *(other for other in older if other != newest)]
-            QSettings().setValue("recent", json.dumps(listed[:MOST_RECENT]))
-            self.recent_changed.emit()
+        older = [other for _, other in self.recent()]
+        newest = [path.absolute() for path in paths]
+        if newest and older[:1] != [newest]:
+            self._list_recent([newest, *(other for other in older if other != newest)])
+
+    def _list_recent(self, entries: list[list[Path]]) -> None:
+        listed = [list(map(str, paths)) for paths in entries[:MOST_RECENT]]
+        QSettings().setValue("recent", json.dumps(listed))
+        self.recent_changed.emit()
+
+
+def _title(paths: Sequence[Path]) -> str:
+    return paths[0].name if len(paths) == 1 else f"{paths[0].name} and {len(paths) - 1} more"

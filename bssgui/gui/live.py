@@ -16,7 +16,7 @@ from bssgui.audio.choice import Device, Microphone
 from bssgui.engine import commands
 from bssgui.engine.snapshot import Snapshot
 from bssgui.gui import dialogs
-from bssgui.gui.library import unused_folder
+from bssgui.gui.export_dialog import unused_folder
 from bssgui.gui.player import Message, Player
 from bssgui.gui.widgets import mnemonic_free
 from bssgui.separation.methods import Trait
@@ -26,7 +26,8 @@ from bssgui.separation.settings import Settings
 class Live(QObject):
     def __init__(self, player: Player, window: QWidget) -> None:
         super().__init__(window)
-        self._player, self._window = player, window
+        self._player = player
+        self._window = window
         self._devices: tuple[Device, ...] | None = None
         self._muted = False
         saved = json.loads(QSettings().value("speaker", "null", str))
@@ -68,6 +69,9 @@ class Live(QObject):
         self._player.send(
             commands.StopRecording() if recording else commands.Record(self._new_folder("take"))
         )
+
+    def toggle_replay(self) -> None:
+        self._player.send(commands.StopReplay() if self._player.snapshot.replay else commands.Replay())
 
     def keep(self) -> None:
         self._player.send(commands.KeepLast(self._new_folder("kept")))

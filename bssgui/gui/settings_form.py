@@ -12,10 +12,12 @@ from bssgui.arrays.geometry import Geometry
 from bssgui.audio.channels import parse_channels
 from bssgui.errors import InputError
 from bssgui.gui.widgets import choice, column, describe, fill, label
-from bssgui.separation.methods import METHODS
+from bssgui.separation.methods import BASELINES, METHODS, MethodInfo
 from bssgui.separation.settings import OPTIONS, Settings
 from bssgui.separation.setup import Setup
 
+ON_TOOLBAR = ("method", "sources", "array", "prime")  # the main window has these outside its form
+SWITCHES = [name for name, option in OPTIONS.items() if option.addition and option.kind is bool]
 COUNTED_FROM_ONE = {"reference_mic"}
 UNITS = {"fft": "samples", "hop": "samples", "direction": "degrees"}
 
@@ -23,8 +25,13 @@ UNITS = {"fft": "samples", "hop": "samples", "direction": "degrees"}
 def explain(name: str) -> str:
     """An option's help, as a tooltip."""
     option = OPTIONS[name]
-    ours = " This project's own addition, not in the papers." * option.addition
+    ours = " This project's own addition, not in the papers." if option.addition else ""
     return f"{option.help[0].upper()}{option.help[1:]}.{ours}"
+
+
+def methods_beside(settings: Settings) -> dict[str, MethodInfo]:
+    """Those to choose from: the tables', and that of `settings`, which may be in neither."""
+    return METHODS | BASELINES | {settings.method: settings.info}
 
 
 class SettingsForm(QWidget):
@@ -35,7 +42,9 @@ class SettingsForm(QWidget):
     def __init__(self, skip: Collection[str] = ()) -> None:
         super().__init__()
         self.editors: dict[str, QWidget] = {}
-        self._basics, self._additions = QFormLayout(), QFormLayout()
+        self._published = False
+        self._basics = QFormLayout()
+        self._additions = QFormLayout()
         self._heading = label("This project's additions", "strong")
         self._note = label(role="caption", wrap=True)
         for form, spacing in ((self._basics, 6), (self._additions, 3)):
@@ -48,14 +57,16 @@ class SettingsForm(QWidget):
                 if option.kind is bool:
                     self._form(name).addRow(editor)
                 else:
-                    self._form(name).addRow(option.label + f" ({UNITS.get(name)})" * (name in UNITS), editor)
+                    unit = f" ({UNITS[name]})" if name in UNITS else ""
+                    self._form(name).addRow(option.label + unit, editor)
         self.setLayout(column(self._basics, 8, self._heading, self._note, self._additions, None, spacing=4))
 
     def show_settings(self, settings: Settings, setup: Setup | None = None, live: bool = False) -> None:
         """`setup` tells what the automatic values came to."""
-        self._note.setText(
-            "All off: the method runs as published." if settings.published else "Not in the papers."
-        )
+        self._published = settings.published
+        self._note.setText(_note(settings))
+        for words in (self._heading, self._note):
+            words.setVisible(any(map(settings.applies, SWITCHES)))
         for name, editor in self.editors.items():
             value = getattr(settings, name)
             self._form(name).setRowVisible(editor, settings.applies(name) and not (live and name == "prime"))
@@ -63,10 +74,9 @@ class SettingsForm(QWidget):
                 editor.setChecked(settings.uses(name))
             elif isinstance(editor, QComboBox):
                 automatic = {None: "Automatic"} if getattr(Settings, name) is None else {}
-                names = {
-                    key: METHODS[key].label if name == "method" else key.title()
-                    for key in OPTIONS[name].choices
-                }
+                names = {key: key.title() for key in OPTIONS[name].choices}
+                if name == "method":
+                    names = {key: info.label for key, info in methods_beside(settings).items()}
                 fill(editor, {**automatic, **names}, value)
             elif isinstance(editor, QLineEdit) and not editor.isModified():
                 editor.setText(_text(name, value))
@@ -81,13 +91,21 @@ class SettingsForm(QWidget):
         if option.choices:
             return choice("", "", lambda value: self.edited.emit({name: value}))
         if option.kind is bool:
-            box = QCheckBox(option.label + " (not causal)" * (name == "prime"))
+            box = QCheckBox(f"{option.label} (not causal)" if name == "prime" else option.label)
             box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            box.clicked.connect(lambda checked: self.edited.emit({name: checked}))
+            box.clicked.connect(lambda checked: self.edited.emit(self._switched(name, checked)))
             return box
         field = QLineEdit()
         field.editingFinished.connect(lambda: self._typed(name, field))
         return field
+
+    def _switched(self, name: str, on: bool) -> dict[str, bool | None]:
+        """An addition is stored only where it departs from the usual, which As published makes off."""
+        if name == "published":
+            return {**{switch: getattr(Settings, switch) for switch in SWITCHES}, "published": on}
+        if OPTIONS[name].usual and on != self._published:
+            return {name: None}
+        return {name: on}
 
     def _typed(self, name: str, field: QLineEdit) -> None:
         if field.isModified():
@@ -99,6 +117,14 @@ class SettingsForm(QWidget):
                 self.edited.emit({})  # puts the old value back
                 raise
             self.edited.emit(changes)
+
+
+def _note(settings: Settings) -> str:
+    if not settings.published:
+        return "Not in the papers."
+    if any(map(settings.uses, SWITCHES)):
+        return "The paper's method, with only the additions that are ticked."
+    return "All off: the method runs as published. Tick one to add just that."
 
 
 def _text(name: str, value: Any) -> str:

@@ -9,12 +9,19 @@ from bssgui.engine import commands
 from bssgui.engine.snapshot import Snapshot
 from bssgui.gui import theme
 from bssgui.gui.player import Player
+from bssgui.gui.settings_form import SWITCHES
+from bssgui.gui.video import Camera
 from bssgui.gui.widgets import button, describe, label, row
+from bssgui.separation.method import View
 from bssgui.separation.methods import Trait
 from bssgui.ticks import clock
 
 PATIENCE_MS = 200  # work that ends sooner is not shown
 REFRESH_MS = 250
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 class Progress(QFrame):
@@ -50,9 +57,10 @@ class Progress(QFrame):
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, player: Player) -> None:
+    def __init__(self, player: Player, camera: Camera) -> None:
         super().__init__()
         self._player = player
+        self._camera = camera
         self.setSizeGripEnabled(False)
         self.setFixedHeight(28)
         self.summary = describe(
@@ -61,6 +69,8 @@ class StatusBar(QStatusBar):
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.progress = Progress(player, "caption")
         self.take = describe(label(role="danger"), "Recording", "The length of the take so far")
+        self.video = button("Finish the video", "Stop filming the window, and save it", camera.finish, "link")
+        self.video.hide()
         self.caution = describe(label(role="warning"), "Caution", "")
         tip = (
             "Load: the share of one core that separation takes. Delay: from microphone to ear when live, "
@@ -68,7 +78,7 @@ class StatusBar(QStatusBar):
         )
         self.health = describe(label(role="caption"), "Load, delay and dropouts", tip)
         line = QWidget()
-        parts = (self.summary, self.progress, self.take, self.caution, self.health)
+        parts = (self.summary, self.progress, self.take, self.video, self.caution, self.health)
         layout = row(*parts, spacing=16, margins=(10, 0, 10, 0))
         layout.setStretch(0, 1)
         line.setLayout(layout)
@@ -78,34 +88,54 @@ class StatusBar(QStatusBar):
         self._soon.timeout.connect(self._refresh)
         player.ticked.connect(lambda: self._soon.isActive() or self._soon.start(REFRESH_MS))
         player.changed.connect(self._refresh)
+        camera.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         snapshot = self._player.snapshot
         self.summary.setText("   ·   ".join(self._summary(snapshot)))
         self.take.setText(f"● Recording {clock(int(snapshot.take.seconds))}" if snapshot.take else "")
+        self.video.setText(f"● Finish the video, {clock(int(self._camera.seconds))}")
+        self.video.setVisible(self._camera.running)
+        skipping = "Adaptation is being skipped, so that the sound goes on"
         cautions = {
             "No sound output": snapshot.silent,
-            "CPU overloaded": "Adaptation is being skipped, so that the sound goes on" * snapshot.shedding,
+            "CPU overloaded": skipping if snapshot.shedding else "",
         }
         self.caution.setText("   ·   ".join(text for text, why in cautions.items() if why))
         describe(self.caution, "Caution", " ".join(cautions.values()).strip())
-        dropouts = f"{snapshot.dropouts} dropout{'s' * (snapshot.dropouts != 1)}"
+        dropouts = counted(snapshot.dropouts, "dropout")
         health = f"load {snapshot.load:.0%}   ·   delay {snapshot.delay * 1000:.0f} ms   ·   {dropouts}"
         self.health.setText(health if snapshot.stream else "")
         theme.set_role(self.health, "warning" if snapshot.dropouts else "caption")
 
     def _summary(self, snapshot: Snapshot) -> list[str]:
-        stream, setup = snapshot.stream, self._player.setup
-        if not (stream and setup):
+        player = self._player
+        stream = snapshot.stream
+        if not (stream and stream.setup):
             return []
-        used = f"{len(setup.mics)} of " * (len(setup.mics) < stream.channels)
-        parts = [stream.name, f"{used}{stream.channels} channels, {stream.rate / 1000:g} kHz"]
-        if snapshot.beams:
-            view = snapshot.beams.view
-            phases = view.phases[:1] if self._player.has(Trait.EXTRACTS) else view.phases
-            movers = [self._player.name(index) for index, phase in enumerate(phases) if phase == "tracking"]
-            parts.append(
-                f"{view.rule} tracking {' and '.join(movers)}" if movers else f"{view.rule} {view.phases[0]}"
-            )
-        parts += ["as published"] * setup.settings.published
-        return parts + ["not causal: learnt from the whole file"] * (not setup.settings.causal)
+        settings = stream.setup.settings
+        mics = len(stream.setup.mics)
+        used = f"{mics} of {stream.channels}" if mics < stream.channels else str(mics)
+        parts = [stream.name, f"{used} channels, {stream.rate / 1000:g} kHz"]
+        if stream.setup.finds_talkers:
+            parts.append(f"{counted(len(player.talkers), 'talker')} found" if player.talkers else "listening")
+        if snapshot.beams and player.talkers:
+            parts.append(self._activity(snapshot.beams.view))
+        if settings.published:
+            added = any(map(settings.uses, SWITCHES))
+            parts.append("as published, with additions" if added else "as published")
+        if settings.uses("prime"):
+            parts.append("Best quality: learnt from the whole file, not causal")
+        elif not settings.causal:
+            parts.append("not causal: learnt from the whole file")
+        elif player.seekable:
+            parts.append("Live: frame by frame")
+        return parts
+
+    def _activity(self, view: View) -> str:
+        player = self._player
+        talkers = player.talkers[:1] if player.has(Trait.EXTRACTS) else player.talkers
+        phases = {output: phase for output, phase in enumerate(view.phases) if output in talkers}
+        if movers := [player.name(output) for output, phase in phases.items() if phase == "tracking"]:
+            return f"{view.rule} tracking {' and '.join(movers)}"
+        return f"{view.rule} {next(iter(phases.values()), '')}"

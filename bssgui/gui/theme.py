@@ -122,10 +122,12 @@ def apply(choice: str = "system") -> None:
     app.setStyleSheet(sheet)
 
 
-def set_role(widget: QWidget, role: str) -> None:
+def set_role(widget: QWidget, role: str, **flags: bool) -> None:
     """Give `widget` one of the looks that style.qss names, such as "card", "primary" or "caption"."""
-    if widget.property("role") != role:
-        widget.setProperty("role", role)
+    wanted = {"role": role, **flags}
+    if any(widget.property(name) != value for name, value in wanted.items()):
+        for name, value in wanted.items():
+            widget.setProperty(name, value)
         if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished) and (style := widget.style()):
             style.polish(widget)
             widget.update()

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QAction, QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
+from PyQt6.QtGui import QAction, QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 from PyQt6.QtWidgets import QWidget
 
 from bssgui.engine import commands
-from bssgui.engine.snapshot import Snapshot, Timeline
+from bssgui.engine.snapshot import Snapshot
 from bssgui.gui import theme
+from bssgui.gui.charts import CHARTS, draw_chart, shown_outputs
 from bssgui.gui.lanes.panel import HEADER_WIDTH
-from bssgui.gui.lanes.spectrograms import LEFT, RIGHT
+from bssgui.gui.lanes.spectrograms import LEFT, RIGHT, draw_selection
 from bssgui.gui.player import Player
 from bssgui.gui.plots import axes
 from bssgui.gui.plots.plot import Plot
@@ -23,18 +24,13 @@ LIVE_SECONDS = 60
 STRIP = 20  # px above the curves, for the marks
 REACH = 9  # px from a mark that still grab it
 NUDGE_SECONDS = 0.25
-CURVES = {  # the Timeline field: its name, axis title, range and ticks
-    "scores": ("Score (SI-SDRi)", "dB", (-5, 25), (0, 10, 20)),
-    "azimuths": ("Direction", "deg", (0, 360), (0, 180, 360)),
-    "levels": ("Level", "dBFS", (-70, 0), (-60, -30, 0)),
-}
 
 
 class TimelinePlot(Plot):
     def __init__(self, player: Player) -> None:
         tip = (
-            "Click to seek. Drag a mark to move it; Delete removes it. From the keyboard, Up and Down "
-            "choose a mark, and Shift with Left or Right moves it."
+            "Click to seek, and Shift+drag to select. Drag a mark to move it; Delete removes it. From the "
+            "keyboard, Up and Down choose a mark, and Shift with Left or Right moves it."
         )
         super().__init__("Timeline", tip)
         self.setMinimumHeight(84)
@@ -44,6 +40,7 @@ class TimelinePlot(Plot):
         self.curves = "levels"
         self.chosen: Event | None = None
         self._dragged_to: float | None = None
+        self._selecting_from: float | None = None
         self._seen = Snapshot()
         self.remove = QAction("Remove this mark", self)
         self.remove.triggered.connect(self._remove_chosen)
@@ -68,24 +65,22 @@ class TimelinePlot(Plot):
         return float(np.interp(time, self.span, (self.area.left(), self.area.right())))
 
     def draw_backdrop(self, painter: QPainter) -> None:
-        area, look = self.area, theme.current()
-        title, unit, span, ticks = CURVES[self.curves]
-        painter.fillRect(area, QColor(look.panel if self.on_paper else look.window))
+        area = self.area
+        chart = CHARTS[self.curves]
+        painter.fillRect(area, QColor(theme.current().panel if self.on_paper else theme.current().window))
         axes.draw_time_axis(painter, area, self.span)
-        axes.write(painter, area.left() - 6, STRIP - 9, unit, axes.RIGHT)
+        axes.write(painter, area.left() - 6, STRIP - 9, chart.unit, axes.RIGHT)
         if self.on_paper:
-            self._draw_legend(painter, title)
-        painter.setFont(theme.font(10))
-        axes.draw_y_axis(painter, area, span, ticks)
-        for y in np.interp(ticks, span, (area.bottom() - 1, area.top())):
-            painter.fillRect(QRectF(area.left(), round(y), area.width(), 1), QColor(look.grid))
-        timeline = self._player.snapshot.timeline
-        if timeline and len(timeline.times):
-            painter.setClipRect(area)
-            self._draw_curves(painter, timeline)
+            self._draw_legend(painter, chart.name)
+        draw_chart(painter, area, self.span, self.curves, self._player)
 
     def draw(self, painter: QPainter) -> None:
-        area, look, snapshot = self.area, theme.current(), self._player.snapshot
+        area = self.area
+        look = theme.current()
+        snapshot = self._player.snapshot
+        if self._player.selection and not self.on_paper:
+            left, right = map(self.x_of, self._player.selection)
+            draw_selection(painter, QRectF(left, area.top(), right - left, area.height()))
         for mark in snapshot.marks:
             chosen = mark == self.chosen and not self.on_paper
             time = self._dragged_to if chosen and self._dragged_to is not None else mark.time
@@ -102,7 +97,9 @@ class TimelinePlot(Plot):
             painter.fillRect(QRectF(x - 1, area.top(), 2, area.height()), QColor(look.text))
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if event:
+        if event and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._selecting_from = self._time_at(event.position())
+        elif event:
             self._choose(self._mark_at(event.position()))
             if not self.chosen and event.button() == Qt.MouseButton.LeftButton:
                 self._player.seek(self._time_at(event.position()))
@@ -113,6 +110,8 @@ class TimelinePlot(Plot):
         if not event.buttons() & Qt.MouseButton.LeftButton:
             over = self._mark_at(event.position())
             self.setCursor(Qt.CursorShape.SizeHorCursor if over else Qt.CursorShape.ArrowCursor)
+        elif self._selecting_from is not None:
+            self._player.select((self._selecting_from, self._time_at(event.position())))
         elif not self.chosen:
             self._player.seek(self._time_at(event.position()))
         elif self._dragged_to is not None or self._mark_at(event.position(), reach=3) != self.chosen:
@@ -120,6 +119,7 @@ class TimelinePlot(Plot):
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        self._selecting_from = None
         if self._dragged_to is not None:
             self._move_chosen(self._dragged_to)
 
@@ -140,30 +140,10 @@ class TimelinePlot(Plot):
     def _draw_legend(self, painter: QPainter, title: str) -> None:
         axes.write(painter, self.area.left(), STRIP - 9, title, axes.LEFT)
         right = self.area.right()
-        talker_only = self._player.has(Trait.EXTRACTS) and self.curves != "levels"
-        for output in reversed(range(1 if talker_only else self._player.outputs)):
+        for output in reversed(shown_outputs(self._player, self.curves)):
             name = self._player.name(output)
             axes.write(painter, right, STRIP - 9, name, axes.RIGHT, theme.current().source(output).name())
             right -= painter.fontMetrics().horizontalAdvance(name) + 10
-
-    def _draw_curves(self, painter: QPainter, timeline: Timeline) -> None:
-        area, look, (start, end) = self.area, theme.current(), self.span
-        step = max(1, int(len(timeline.times) / area.width() * 2))
-        x = area.left() + (timeline.times[::step] - start) * area.width() / (end - start)
-        levels = np.fmax.reduceat(timeline.levels[:, 0], np.arange(0, len(timeline.times), step))
-        amplitude = np.nan_to_num(10 ** (levels / 40))
-        half = amplitude / max(amplitude.max(), 0.03) * area.height() * 0.45
-        outline = zip(np.r_[x, x[::-1]], area.center().y() + np.r_[-half, half[::-1]], strict=True)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.tint(look.muted, 0.13))
-        if not self.on_paper:  # it has no axis of its own
-            painter.drawPolygon(QPolygonF([QPointF(*point) for point in outline]))
-        values = timeline.levels[:, 1:] if self.curves == "levels" else getattr(timeline, self.curves)
-        for output, curve in enumerate([] if values is None else values[::step].T):
-            y = np.interp(curve, CURVES[self.curves][2], (area.bottom() - 1, area.top() + 1))
-            if self.curves == "azimuths":  # lift the pen where the talker passes 0°
-                y[1:][np.abs(np.diff(curve)) > 180] = np.nan
-            axes.draw_curve(painter, x, y, look.source(output), self.curves != "levels")
 
     def _tick(self, snapshot: Snapshot) -> None:
         seen, self._seen = self._seen, snapshot
@@ -172,7 +152,7 @@ class TimelinePlot(Plot):
             self._choose(next(near, None))
         if snapshot.timeline is not seen.timeline:
             self.redraw()
-        elif snapshot.marks != seen.marks:
+        elif (snapshot.marks, snapshot.region) != (seen.marks, seen.region):
             self.update()
         elif (now := round(self.x_of(snapshot.position))) != (was := round(self.x_of(seen.position))):
             self.update(min(now, was) - 2, 0, abs(now - was) + 4, self.height())
@@ -217,11 +197,13 @@ class TimelinePanel(QWidget):
         self.length = label(role="caption")
         self.curves = choice("Timeline curves", "What the timeline draws for each source", self._prefer)
         self.legend = label("● your mark    ○ detected", "caption")
-        side = QWidget()
-        side.setFixedWidth(HEADER_WIDTH)
+        self.side = QWidget()
+        self.side.setFixedWidth(HEADER_WIDTH)
         clocks = row(self.clock, None, self.length, spacing=0)
-        side.setLayout(column(None, clocks, self.curves, self.legend, None, spacing=4, margins=(8, 0, 12, 0)))
-        self.setLayout(row(side, self.plot, spacing=0))
+        self.side.setLayout(
+            column(None, clocks, self.curves, self.legend, None, spacing=4, margins=(8, 0, 12, 0))
+        )
+        self.setLayout(row(self.side, self.plot, spacing=0))
         player.changed.connect(self._refresh)
         player.ticked.connect(self._tick)
 
@@ -233,10 +215,11 @@ class TimelinePanel(QWidget):
         stream, setup = self._player.stream, self._player.setup
         known = {
             "scores": stream and stream.scene,
+            "speaking": setup and setup.has_rest,
             "azimuths": setup and setup.settings.array,
             "levels": True,
         }
-        fill(self.curves, {key: CURVES[key][0] for key in CURVES if known[key]}, self._preferred)
+        fill(self.curves, {key: CHARTS[key].name for key in CHARTS if known[key]}, self._preferred)
         self.plot.curves = self.curves.currentData()
         self.plot.redraw()
         self.length.setText(f"of {axes.clock(stream.duration)}" if stream and stream.duration else "live")

@@ -13,27 +13,31 @@ from bssgui.engine import commands
 from bssgui.errors import InputError
 from bssgui.gui import icons, theme
 from bssgui.gui.actions import Actions
+from bssgui.gui.choosers import QualityChooser, method_chooser
 from bssgui.gui.geometry import ArrayChooser
+from bssgui.gui.menus import Menus
 from bssgui.gui.player import Player
 from bssgui.gui.settings_form import explain
 from bssgui.gui.widgets import Item, choice, describe, fill, label, row, tooltip
-from bssgui.separation.methods import METHODS, Trait
+from bssgui.separation.setup import MOST_TALKERS
 
-SHOWN = ("method", "sources", "array")  # the settings that live here, not in the form
 GAIN_DB = (-40, 30)
+CHOOSER_WIDTH, NARROW_CHOOSER_WIDTH = 182, 104
 
 
 class Toolbar(QWidget):
-    def __init__(self, player: Player, actions: Actions) -> None:
+    def __init__(self, player: Player, actions: Actions, menus: Menus) -> None:
         super().__init__()
-        self._player, self._actions = player, actions
+        self._player = player
+        self._actions = actions
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.open, self.microphone = self._tool(actions.open), self._tool(actions.microphone)
-        self.demo = self._menu_tool("demo", "Demo", "Simulated rooms that need no hardware", actions.demos)
+        self.open = self._tool(actions.open)
+        self.microphone = self._tool(actions.microphone)
+        self.demo = self._menu_tool("demo", "Demo", "Simulated rooms that need no hardware", menus.demos)
         self.play, self.stop, self.loop = map(self._tool, (actions.play, actions.stop, actions.loop))
         theme.set_role(self.play, "primary")
         self.play.setMinimumWidth(44)
-        self.record, self.keep = self._tool(actions.record), self._tool(actions.keep)
+        self.replay, self.record, self.keep = map(self._tool, (actions.replay, actions.record, actions.keep))
         self.mute = self._tool(actions.mute)
         self.gain = QSlider(Qt.Orientation.Horizontal)
         self.gain.setRange(*GAIN_DB)
@@ -41,25 +45,23 @@ class Toolbar(QWidget):
         self.gain.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.gain.valueChanged.connect(self._set_gain)
         self._describe_gain()
-        self.method = choice("Method", "How to separate", lambda method: player.configure(method=method))
+        self.method = method_chooser(player)
         self.talkers = choice("Talkers", explain("sources"), lambda count: player.configure(sources=count))
-        self.talkers.setFixedWidth(52)
-        self.method.setFixedWidth(192)
+        self.talkers.setFixedWidth(68)
+        self.quality = QualityChooser(player)
         self.array = ArrayChooser(self)
-        self.array.setFixedWidth(186)
         self.array.array_changed.connect(self.set_array)
         self._captions = [label(text, "muted") for text in ("Method", "Talkers", "Array")]
         self.compare = self._tool(actions.compare)
         self.export = self._menu_tool(
-            "export", "Export", "Save the sources, the session or a plot", actions.exports
+            "export", "Export", "Save the sources, the session or a plot", menus.exports
         )
         self._transport = _group(_rule(), self.play, self.stop, self.loop)
-        self._taking = _group(_rule(), self.record, self.keep)
+        self._taking = _group(_rule(), self.replay, self.record, self.keep)
         self._sound = _group(self.mute, self.gain, _rule())
         self._count = _group(4, self._captions[1], self.talkers, spacing=6)
-        self._choices = _group(
-            self._captions[0], self.method, self._count, 4, self._captions[2], self.array, spacing=6
-        )
+        how = (self._captions[0], self.method, self.quality)
+        self._choices = _group(*how, self._count, 4, self._captions[2], self.array, spacing=6)
         self.hang_up = self._tool(actions.close)
         groups = (self._transport, self._taking, self._sound, self._choices, None)
         ways_out = (self.compare, self.export, self.hang_up)
@@ -79,7 +81,9 @@ class Toolbar(QWidget):
             self._player.configure(array=array)
 
     def refresh(self) -> None:
-        player, settings, setup = self._player, self._player.settings, self._player.setup
+        player = self._player
+        settings = player.settings
+        setup = player.setup
         comparing = self._actions.compare.isChecked()
         self._transport.setVisible(player.seekable and not comparing)
         self._taking.setVisible(player.live and not comparing)
@@ -88,16 +92,11 @@ class Toolbar(QWidget):
         self.compare.setVisible(player.seekable or comparing)
         self.export.setVisible(setup is not None or comparing)
         self.hang_up.setVisible(player.live and not comparing)
-        methods = {
-            name: info for name, info in METHODS.items() if not player.live or Trait.ONLINE in info.traits
-        }
-        fill(self.method, {name: info.label for name, info in methods.items()}, settings.method)
-        for index, info in enumerate(methods.values()):
-            self.method.setItemData(index, tooltip(info.summary), Qt.ItemDataRole.ToolTipRole)
-        describe(self.method, "Method", settings.info.summary)
         if setup and player.stream:
-            counts = {count: str(count) for count in range(1, len(setup.mics) + 1)}
-            fill(self.talkers, counts, settings.sources or setup.outputs)
+            most = max(MOST_TALKERS, len(setup.mics), settings.sources or 0)
+            counts = {count: str(count) for count in range(1, most + 1)}
+            fill(self.talkers, {None: "Auto", **counts}, settings.sources)
+            self.quality.setVisible(player.seekable and settings.applies("prime"))
             self._count.setVisible(settings.applies("sources"))
             self.array.set_channels(len(settings.mics) if settings.mics else player.stream.channels)
             self.array.set_array(settings.array)
@@ -107,21 +106,24 @@ class Toolbar(QWidget):
         self._fit()
 
     def _fit(self) -> None:
-        """In a narrow window, drop words one by one, the most dispensable first."""
-        styles = Qt.ToolButtonStyle
+        """In a narrow window, save room step by step, on what is most dispensable first."""
         method, talkers, array = self._captions
-        words = [self.microphone, self.demo, self.open, self.export, self.keep, method, array]
-        words += [self.record, self.compare, talkers]
-        for dropped in range(len(words) + 1):
-            for index, each in enumerate(words):
-                if isinstance(each, QToolButton):
-                    each.setToolButtonStyle(
-                        styles.ToolButtonIconOnly if index < dropped else styles.ToolButtonTextBesideIcon
-                    )
-                else:
-                    each.setVisible(index >= dropped)
+        savings = [self.microphone, self.demo, self.open, self.export, self.keep, method, array]
+        savings += [self.record, self.replay, self.compare, self.array, self.method, talkers, self.gain]
+        for taken in range(len(savings) + 1):
+            for index, widget in enumerate(savings):
+                self._shrink(widget, index < taken)
             if self.sizeHint().width() <= self.width():
                 return
+
+    def _shrink(self, widget: QWidget, small: bool) -> None:
+        styles = Qt.ToolButtonStyle
+        if widget in (self.method, self.array):
+            widget.setFixedWidth(NARROW_CHOOSER_WIDTH if small else CHOOSER_WIDTH)
+        elif isinstance(widget, QToolButton):
+            widget.setToolButtonStyle(styles.ToolButtonIconOnly if small else styles.ToolButtonTextBesideIcon)
+        else:
+            widget.setVisible(not small)
 
     def _set_gain(self, decibels: int) -> None:
         self._player.send(commands.SetGain(decibels))

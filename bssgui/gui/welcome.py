@@ -1,4 +1,4 @@
-"""The empty window: three ways to begin."""
+"""The empty window: the ways to begin."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from bssgui.gui.status import Progress
 from bssgui.gui.widgets import button, column, describe, label, row
 
 RECENT_SHOWN = 3
+OFFER_WIDTH = 250  # px, where there is room
 
 
 class Offer(QPushButton):
@@ -27,7 +28,9 @@ class Offer(QPushButton):
     def __init__(self, icon: str, colour: int, title: str, text: str, clicked: Callable[[], object]) -> None:
         super().__init__()
         self._icon, self._colour = icon, colour
-        self.setFixedSize(264, 176)
+        self.setFixedHeight(184)
+        self.setMinimumWidth(190)
+        self.setMaximumWidth(OFFER_WIDTH)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         theme.set_role(self, "offer")
         describe(self, title, text)
@@ -41,6 +44,9 @@ class Offer(QPushButton):
             )
         )
         self.clicked.connect(lambda: clicked())
+
+    def sizeHint(self) -> QSize:
+        return self.maximumSize()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         super().paintEvent(event)
@@ -93,9 +99,14 @@ class Welcome(QWidget):
     def __init__(self, player: Player, library: Library, live: Live) -> None:
         super().__init__()
         self._library = library
+        self.meeting = Offer(
+            *("people", 3, "Sit in on a meeting"),
+            "A demo: people arrive, interrupt and change seats. Needs no hardware.",
+            partial(library.open_demo, "meeting"),
+        )
         self.demo = Offer(
-            *("demo", 0, "Try the demo"),
-            "Four people talk at once, and one jumps across the room. Needs no hardware.",
+            *("demo", 0, "Follow a jump"),
+            "A demo: four people talk at once, and one jumps across the room.",
             partial(library.open_demo, "jump"),
         )
         self.open = Offer(
@@ -119,9 +130,9 @@ class Welcome(QWidget):
                 _centred(Emblem()),
                 6,
                 _centred(label("Hear each talker alone", "title")),
-                _centred(label("Separate people who talk at once, and follow them as they move.", "muted")),
+                _centred(label("Find who is talking, separate them, and follow them as they move.", "muted")),
                 26,
-                row(None, self.demo, self.open, self.microphone, None, spacing=16),
+                row(None, self.meeting, self.demo, self.open, self.microphone, None, spacing=16),
                 14,
                 footer,
                 None,

@@ -100,7 +100,7 @@ def choice(name: str, tip: str, chosen: Callable[[Any], object]) -> QComboBox:
 
 def fill(box: QComboBox, items: Mapping[Any, str], current: Any) -> None:
     """Make `box` hold `items`, which maps data to text, and show `current`."""
-    if [box.itemText(index) for index in range(box.count())] != list(items.values()):
+    if [(box.itemData(index), box.itemText(index)) for index in range(box.count())] != list(items.items()):
         box.clear()
         for data, text in items.items():
             box.addItem(text, data)

@@ -72,6 +72,17 @@ class User:
         box.view().setCurrentIndex(box.model().index(box.findText(text), 0))
         self.qtbot.keyClick(box.view(), Qt.Key.Key_Return)
 
+    def drag(self, widget, start, end, modifier=Qt.KeyboardModifier.NoModifier):
+        self.qtbot.mousePress(widget, Qt.MouseButton.LeftButton, modifier, start)
+        self.qtbot.mouseMove(widget, end)
+        self.qtbot.mouseRelease(widget, Qt.MouseButton.LeftButton, modifier, end)
+
+    def choose(self, header, words):
+        """Pick from a lane's menu."""
+        self.click(header.more)
+        action = next(action for action in header.menu.actions() if words in action.text())
+        self.click(header.menu, header.menu.actionGeometry(action).center())
+
     def answer(self, path):
         """Type `path` into the file dialog that is open."""
         dialog = QApplication.activeModalWidget()
@@ -91,7 +102,7 @@ class User:
         self.settle()
 
     def leave(self):
-        self.window.close()
+        self.window.quit_now()
         self.player.engine.close()
 
 

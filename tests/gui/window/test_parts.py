@@ -1,22 +1,20 @@
 """The parts that need no engine."""
 
 from dataclasses import replace
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 import soundfile as sf
 from hypothesis import given
 from hypothesis import strategies as st
-from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QColor, QImage
+from PyQt6.QtCore import QPoint, Qt
+from PyQt6.QtGui import QColor
 
 from bssgui.arrays import circle, write_geometry
 from bssgui.cli.main import main
-from bssgui.gui import opening, theme
+from bssgui.engine import opening
+from bssgui.gui import theme
 from bssgui.gui.plots.colours import to_levels
-from bssgui.gui.plots.export import save_figure
-from bssgui.gui.plots.polar import Curve, PolarPlot
 from bssgui.gui.settings_form import SettingsForm
 from bssgui.separation.methods import METHODS
 from bssgui.separation.settings import OPTIONS, Settings
@@ -58,24 +56,20 @@ def test_the_form_reads_what_people_type_and_counts_from_one(qtbot, form, name, 
     assert field.text() == typed.strip().replace(",", ".")
 
 
-def test_figures_are_on_white_and_svg_holds_no_bitmap(qtbot, tmp_path):
-    theme.apply("dark")
-    plot = PolarPlot()
-    qtbot.addWidget(plot)
-    plot.resize(320, 320)
-    plot.show_curves([Curve(np.zeros(90), 1, strong=True)], {1: 90})
-    save_figure(plot, tmp_path / "figure.png")
-    save_figure(plot, tmp_path / "figure.svg")
+def test_as_published_turns_every_addition_off_and_one_can_be_ticked(qtbot, form):
+    history = [Settings(detect=True, align=False, low_latency=True)]
+    form.edited.connect(lambda changes: history.append(replace(history[-1], **changes)))
 
-    image = QImage(str(tmp_path / "figure.png"))
-    assert image.width() == 1000 and image.pixelColor(0, 0) == QColor("white")
-    badge = plot.point(90, plot.radius - 2) * (1000 / 320)
-    assert badge.y() < 500  # 90° is up
-    assert image.pixelColor(round(badge.x()) + 20, round(badge.y())) == theme.PAPER.source(1)
-    drawing = ElementTree.parse(tmp_path / "figure.svg")
-    assert "270°" in {text.text for text in drawing.iterfind(".//{*}text")}
-    assert drawing.find(".//{*}image") is None
-    assert plot.grab().toImage().pixelColor(0, 0) == QColor(theme.DARK.panel)
+    def click(name):
+        form.show_settings(history[-1])
+        qtbot.mouseClick(form.editors[name], Qt.MouseButton.LeftButton, pos=QPoint(8, 10))
+        return history[-1]
+
+    assert click("published") == Settings(published=True)
+    assert click("postfilter") == Settings(published=True, postfilter=True)
+    assert click("published") == Settings()
+    assert click("postfilter") == Settings(postfilter=False)
+    assert click("postfilter") == Settings()
 
 
 @pytest.mark.parametrize("look", [theme.LIGHT, theme.DARK])
@@ -112,13 +106,13 @@ def test_a_geometry_beside_the_audio_is_used_only_if_it_fits(tmp_path):
     for mics, expected in ((3, 3), (4, 0)):
         write_geometry(circle(mics, 0.1), tmp_path / "array.csv")
         assert (
-            len(opening.read_paths([tmp_path / "mixture.wav"], Settings()).settings.array or ()) == expected
+            len(opening.open_paths([tmp_path / "mixture.wav"], Settings()).settings.array or ()) == expected
         )
 
 
 def test_of_too_many_channels_the_first_are_used(tmp_path):
     sf.write(tmp_path / "wide.wav", np.zeros((99, 32)), 16000)
-    session = opening.playable(opening.read_paths([tmp_path / "wide.wav"], Settings()))
+    session = opening.playable(opening.open_paths([tmp_path / "wide.wav"], Settings()))
     assert session.settings.mics == tuple(range(16))
 
 
@@ -126,7 +120,7 @@ def test_of_too_many_channels_the_first_are_used(tmp_path):
     ("words", "cause"),
     [
         (["missing.wav"], "does not exist"),
-        (["FILE", "--sources", "4"], "4 sources"),
+        (["FILE", "--reference-mic", "4"], "reference mic"),
         (["FILE", "--moved", "99:1"], "moved"),
         (["FILE", "--demo"], "not both"),
         (["--moved", "1:1"], "--moved"),

@@ -80,7 +80,7 @@ def test_an_exception_is_logged_and_a_dead_engine_comes_back(user, recording):
     os.kill(user.player.engine.pid, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
     user.until(lambda: "engine stopped" in user.banner)
     user.click(user.window.banner.offer)
-    user.until(lambda: user.player.engine.settled and user.player.stream)
+    user.until(lambda: user.player.engine.settled and user.player.talkers)
     assert user.snapshot.position == pytest.approx(2)
     assert user.headers[1].name.text() == "Anna"
 
@@ -106,7 +106,7 @@ def test_random_actions_raise_nothing_and_leave_nothing_behind(
     user, dice = arrive(), random.Random(seed)
     window, keys = (
         user.window,
-        [*map(Qt.Key, b"01239 LM"), Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Delete],
+        [*map(Qt.Key, b"01239 LMR+-"), Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Delete],
     )
 
     def use_a_control():
@@ -125,7 +125,7 @@ def test_random_actions_raise_nothing_and_leave_nothing_behind(
 
     def click_a_plot():
         space = window.workspace
-        plot = dice.choice([space.timeline.plot, space.lanes.spectrograms, space.beams.polar])
+        plot = dice.choice([space.timeline.plot, space.lanes.spectrograms, space.beams.dials])
         if plot.isVisible():
             user.click(plot, QPoint(dice.randrange(plot.width()), dice.randrange(plot.height())))
 
@@ -135,6 +135,8 @@ def test_random_actions_raise_nothing_and_leave_nothing_behind(
         lambda: user.press(dice.choice(keys)): 6,
         lambda: window.library.open([recording]): 2,
         lambda: window.workspace.show_tab(dice.randrange(3)): 2,
+        window.commands.undo.trigger: 3,
+        window.commands.redo.trigger: 1,
         window.commands.compare.trigger: 1,
         go_live: 1,
         window.commands.record.trigger: 1,
