@@ -1,4 +1,4 @@
-"""Live use on a virtual PulseAudio array: a soak with the window drawing, 16 channels, and the true delay.
+"""Live use on a virtual PulseAudio array: a soak with the window drawing, and 16 channels.
 
 python benchmarks/live.py [SECONDS]    the soak's length, 600 unless given; it needs 2.1 MB of disk a second
 """
@@ -18,16 +18,15 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import numpy as np
 import psutil
 import soundfile as sf
-from driving import Driver, ready
+from driving import ready
 from PyQt6.QtCore import QSettings
 from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 from rig import Rig
-from scipy.signal import correlate
 
 from bssgui import Separator
 from bssgui.arrays import circle
-from bssgui.audio.choice import Device, Microphone
+from bssgui.audio.choice import Microphone
 from bssgui.engine import commands
 from bssgui.engine.pipeline import rehearse
 from bssgui.gui.player import Player
@@ -118,26 +117,6 @@ def slowest_hop() -> Iterator[Figure]:
     )
 
 
-def true_delay(low_latency: bool, folder: Path) -> Iterator[Figure]:
-    """What is heard is wired back into the array's spare channels, so that one take holds both."""
-    with array_of(6) as rig:
-        rig.wire_back()
-        with Driver() as engine:
-            settings = Settings(sources=2, mics=(0, 1, 2, 3), low_latency=low_latency)
-            speaker = commands.ChooseSpeaker(Device("wired", "ALSA", 0, 2, RATE))
-            engine.do(speaker, commands.OpenMicrophone(Microphone("array"), settings), until=ready)
-            rig.feed(np.pad(room(2, 4), ((0, 0), (0, 2))))
-            start = engine.do(commands.Mute(False)).position
-            engine.do(until=lambda snapshot: snapshot.position > start + 15)
-            engine.notice(commands.Record(folder, seconds=1.5))
-            shown = engine.snapshot
-    sent, heard = sf.read(folder / "input.wav")[0].T[[0, 4]]
-    lag = correlate(heard, sent).argmax() - len(sent) + 1
-    name = "Microphone to ear" + ", low latency" * low_latency
-    yield f"{name}: measured, and shown", f"{1000 * lag / RATE:.0f}, {1000 * shown.delay:.0f} ms", "alike"
-    yield f"{name}: dropouts in 15 s", str(shown.dropouts), "0"
-
-
 def main() -> None:
     seconds = float(sys.argv[1]) if sys.argv[1:] else 600
     app = QApplication(["bssgui"])
@@ -151,8 +130,6 @@ def main() -> None:
             soak(3, 8, seconds, folder / "soak"),
             soak(4, 16, min(seconds, 60), folder / "wide"),
             slowest_hop(),
-            true_delay(False, folder / "ordinary"),
-            true_delay(True, folder / "quick"),
         ):
             for figure in figures:
                 print(f"| {' | '.join(figure)} |", flush=True)

@@ -16,9 +16,8 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
-from bssgui.audio.raw import RawFormat
 from bssgui.cli.devices import add_device, microphone_from
-from bssgui.cli.options import _typed, add_settings, settings_from
+from bssgui.cli.options import add_raw, add_settings, idle_options, settings_from, tell
 from bssgui.errors import InputError
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
@@ -37,7 +36,7 @@ Opened = tuple["Pipeline", Iterable[np.ndarray]]
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="*", type=Path, metavar="FILE", help="a recording, or - for standard input")
-    add("--raw", type=_typed(RawFormat.parse), help="the input has no header, and holds this: s16le:4:16000")
+    add_raw(parser)
     add_device(parser, required=False)
     add("--seconds", type=float, metavar="S", help="stop after this much of the input")
     add(
@@ -62,23 +61,24 @@ def run(arguments: argparse.Namespace) -> int:
 
     settings = settings_from(arguments)
     _check(arguments)
-    warn = lru_cache(maxsize=100)(_say)  # each warning once
+    tell(idle_options(arguments, settings))
+    warn = lru_cache(maxsize=100)(lambda warning: tell([warning]))  # each of them once
     with ExitStack() as stack:
         pipeline, blocks = _open(arguments, settings, stack, warn)
         rate = pipeline.setup.rate
         if arguments.seconds:
             blocks = _first(round(arguments.seconds * rate), blocks)
         streamer = Streamer(pipeline, arguments.talker, readings=bool(arguments.events))
-        events = sound = sys.stdout.buffer
+        events = sys.stdout.buffer
         if arguments.events and arguments.events != STANDARD:
             events = stack.enter_context(arguments.events.open("wb", buffering=0))
         if arguments.events != STANDARD:
-            _say(f"Writing s16le:{streamer.channels}:{rate} to standard output")
+            tell([f"Writing s16le:{streamer.channels}:{rate} to standard output"])
         for item in streamer.run(blocks):
             if isinstance(item, Reading):
                 wanted = _write(events, _json_line(item))
             else:
-                wanted = arguments.events == STANDARD or _write(sound, _s16le(item))
+                wanted = arguments.events == STANDARD or _write(sys.stdout.buffer, _s16le(item))
             if not wanted:
                 break
             for fault in pipeline.separator.faults:
@@ -186,10 +186,6 @@ def _json_line(reading: Reading) -> bytes:
         for talker in reading.talkers
     ]
     return json.dumps({"time": round(reading.time, 3), "talkers": talkers}).encode() + b"\n"
-
-
-def _say(text: str) -> None:
-    print(f"bssgui: {text}.", file=sys.stderr)
 
 
 def _selection(text: str) -> Selection:
