@@ -37,7 +37,7 @@ def run(session: Session, paths: Sequence[Path]) -> int:
             if session.files or session.scene:
                 window.library.start(session, paths)
             for number in ENDING_SIGNALS:
-                signal.signal(number, lambda *_: window.close())
+                signal.signal(number, lambda *_: window.quit_now())
             # Python handles a signal only when it next runs, which in an idle window is never.
             waker = QTimer(window)
             waker.timeout.connect(lambda: None)
