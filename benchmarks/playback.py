@@ -68,13 +68,18 @@ def answers(engine: Driver, path: Path) -> Iterator[Figure]:
         return psutil.Process(engine.pid).cpu_percent(2)
 
     yield f"{name}: open", timed(commands.OpenFiles((path,), Settings()), ready), ""
+    yield (
+        f"{name}: seek to 90% at once",
+        timed(commands.Seek(0.9 * seconds), bool),
+        "100 ms; exact after 23 s",
+    )
     yield f"{name}: paused", f"{rest():.1f}% of a core", "under 2%"
     engine.do(commands.Play())
-    for share in (0.9, 0.1, 0.5):
+    for share in (0.1, 0.7, 0.5):
         yield f"{name}: seek to {share:.0%}", timed(commands.Seek(share * seconds), bool), "100 ms"
         start = engine.snapshot.position
         engine.do(until=lambda snapshot, start=start: snapshot.position > start + 1)
-    yield f"{name}: mark", timed(commands.Mark(1), lambda snapshot: snapshot.cues.marks), "100 ms"
+    yield f"{name}: mark", timed(commands.Mark(0), lambda snapshot: snapshot.cues.marks), "100 ms"
     for what, method in (("another method", "ip"), ("and back", "fastoss")):
         runs = lambda snapshot, method=method: snapshot.stream.setup.settings.method == method  # noqa: E731
         yield f"{name}: {what}", timed(commands.Configure(Settings(method)), runs), "100 ms"
@@ -95,7 +100,7 @@ def main() -> None:
         print("| What | Measured | Target |\n|---|---|---|")
         with Driver() as engine:
             for figures in (
-                separate(short, "1.5 s"),
+                separate(short, "0.5 s"),
                 separate(tenth, "60 times real time"),
                 separate(long, "11 times the last; the same memory, under 500 MB"),
                 answers(engine, medium),

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bssgui.engine.commands import Drop, Join
 from bssgui.engine.cues import Cues, Joining
 from bssgui.engine.job import Report
 from bssgui.engine.people import Seating
@@ -28,6 +27,7 @@ from bssgui.separation.setup import Setup
 from bssgui.system import work_time
 
 if TYPE_CHECKING:
+    from bssgui.engine.commands import Drop, Join
     from bssgui.separation.separator import Separator
 
 Action = tuple[int, str, Any]  # the input sample before which it happens, its kind, and its argument
@@ -218,7 +218,7 @@ def check_source(source: int, setup: Setup) -> None:
 
 def joining(command: Join | Drop, time: float, setup: Setup) -> Joining:
     """The cue for a command, if it can be obeyed."""
-    join = Joining(time, command.source, command.into if isinstance(command, Join) else None)
+    join = Joining(time, command.source, getattr(command, "into", None))
     if not setup.has_rest:
         raise InputError(
             f"{method_name(setup.settings)} has fixed outputs, which cannot be joined or dropped"

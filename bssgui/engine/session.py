@@ -12,7 +12,6 @@ import msgspec
 from bssgui.audio.raw import RawFormat
 from bssgui.audio.recording import Mixture, Recording
 from bssgui.audio.saving import write_atomically
-from bssgui.engine import commands
 from bssgui.engine.cues import Cues, Name
 from bssgui.engine.folder import RECORD, find_take
 from bssgui.engine.recognition import UNKNOWN_BASIS
@@ -25,6 +24,7 @@ from bssgui.separation.settings import Settings
 from bssgui.versioned import read_versioned, to_bytes
 
 if TYPE_CHECKING:
+    from bssgui.engine.commands import OpenFiles, OpenScene
     from bssgui.scenes.renderer import Renderer
 
 VERSION = 2
@@ -64,8 +64,10 @@ class Session:
             return Renderer(self.scene)
         return Mixture(self.files, self.raw) if self.mixed else Recording(self.files, self.raw)
 
-    def opening(self) -> commands.OpenFiles | commands.OpenScene:
+    def opening(self) -> OpenFiles | OpenScene:
         """The command that plays it."""
+        from bssgui.engine import commands
+
         if self.scene:
             return commands.OpenScene(self.scene, self.settings, self.cues)
         return commands.OpenFiles(

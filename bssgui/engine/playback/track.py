@@ -36,10 +36,11 @@ from bssgui.system import work_time
 # In chunks:
 URGENT, SKETCH_LEAD_IN, CHECKPOINT_SPACING = 3, 10, 10
 SEATING_SPACING = round(SEATING_SECONDS / SECONDS)
+AZIMUTH_SPACING = 5  # where only the timeline needs them
 LEARNT = 100  # after which a pipeline makes a good sketch
 # In seconds of work:
 SHORT_WAIT, LONGEST_WAIT = 0.08, 1.0  # for the exact sound, before a good sketch or a poor one is played
-SURVEY_REACH = 10.0  # beyond the playhead
+SURVEY_REACH = 120.0  # beyond the playhead; it spares a later seek the wait
 SETTLE_SECONDS = 0.25  # after a change only urgent work is done, since a drag brings many
 
 
@@ -74,6 +75,8 @@ class Track:
         self._checkpoints = Checkpoints(pipeline, CHECKPOINT_SPACING)
         self._cursors: dict[str, Pipeline] = {}
         self._sketch: Pipeline | None = None
+        self._hurried = False  # what is to be heard is not exact yet, so the picture behind it waits
+        self._azimuths: tuple[float | None, ...] | None = None  # the latest
         self._closed = self._resting = False
         self._costs: deque[tuple[float, float]] = deque(maxlen=15)
         self._wake = threading.Condition()
@@ -144,6 +147,7 @@ class Track:
         trailing = partial(self._advance, "trail", trail - 1) if trail > self._nearest(trail)[0] else None
         settled = time.perf_counter() > self._changed_at + SETTLE_SECONDS
         self.catching_up = None
+        self._hurried = wanted == now
         if wanted is not None:
             reached = self._nearest(wanted)[0]
             wait = (wanted - reached) * self.cost
@@ -221,6 +225,8 @@ class Track:
 
     def _separate(self, pipeline: Pipeline, index: int, exact: bool) -> None:
         keep = index in self.chunks.worth_keeping(self._playhead) and index not in self.chunks.exact
+        if exact and self._hurried and index < self._playhead - 1:
+            keep = False
         chart = exact and index >= self._surveyed
         if not keep and not chart:
             pipeline.pull(self._sound, self.size)
@@ -233,7 +239,9 @@ class Track:
         if keep:
             outputs = np.concatenate([outputs, pipeline.pull(self._sound, self.size - half)])
             views.append(pipeline.view())
-        azimuths = views[-1].azimuths(self.setup) if keep or charted else None
+        if keep or (charted and index % AZIMUTH_SPACING < self.curves.stride):
+            self._azimuths = views[-1].azimuths(self.setup)
+        azimuths = self._azimuths
         count = min(self.size, self._sound.samples - start)
         inputs = self._sound.read(start, count)[:, self.setup.mics]
         reference = self.setup.settings.reference_mic
