@@ -60,9 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
     session = open_paths(arguments.files, raw=arguments.raw)
     settings = settings_from(arguments, session.settings)
     typed = Cues(marks=tuple(arguments.moved))
-    cues = replace(session.cues, marks=session.cues.marks + typed.marks)
-    if settings != session.settings:
-        cues = replace(cues, shedding=())
+    cues = replace(session.cues_for(settings), marks=session.cues.marks + typed.marks)
     with _stopped_like_ctrl_c(), session.open_sound() as sound, ProgressBar() as progress:
         check_marks(typed, Setup.resolve(settings, sound.channels, sound.rate), sound.seconds)
         result = separate_to_folder(

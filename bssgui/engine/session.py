@@ -43,7 +43,6 @@ class Session:
     references: tuple[Path, ...] = ()
     settings: Settings = field(default_factory=Settings)
     cues: Cues = field(default_factory=Cues)
-    names: tuple[str, ...] = ()
     variants: tuple[Variant, ...] = ()
     oracle: bool = False  # compare with the scene's true moves as marks, in place of the user's
 
@@ -56,6 +55,11 @@ class Session:
         """How a run with these settings begins, if it is of a take."""
         take = find_take([self.take]) if self.take else None
         return take.with_settings(settings).state if take else None
+
+    def cues_for(self, settings: Settings) -> Cues:
+        """When the CPU fell behind holds only for a take that is run with its own settings."""
+        take = find_take([self.take]) if self.take else None
+        return self.cues if take and take.settings == settings else replace(self.cues, shedding=())
 
     def open_sound(self) -> Recording | Renderer:
         if self.scene:

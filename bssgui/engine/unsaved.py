@@ -32,7 +32,7 @@ def forget_unsaved(session: Session) -> None:
 def _path(session: Session) -> Path:
     """A room is known by its title, since all else about it may be the unsaved work."""
     if session.scene:
-        name = key = session.scene.title
+        name = key = session.scene.title.removesuffix(" (edited)")
     else:
         name = session.take.name if session.take else session.files[0].stem
         key = ascii([str(path.resolve()) for path in (*session.files, *filter(None, [session.take]))])

@@ -115,7 +115,12 @@ def test_unsaved_work_is_kept_for_each_recording(tmp_path, monkeypatch):
         keep_unsaved(session)
     forget_unsaved(namesake)
     assert load_session(find_unsaved(Session(files=one.files))) == one
-    assert load_session(find_unsaved(Session(scene=replace(room.scene, rt60=0.5)))) == room
+    assert (
+        load_session(
+            find_unsaved(Session(scene=replace(room.scene, rt60=0.5, title=f"{room.scene.title} (edited)")))
+        )
+        == room
+    )
     assert find_unsaved(namesake) is None
 
 
