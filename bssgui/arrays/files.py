@@ -64,12 +64,13 @@ def _shape(text: str) -> Geometry:
     numbers = [number for number in map(parse_length, words) if number]
     if (
         len(numbers) != len(words)
-        or not 2 <= len(words) <= 2 + (kind == "circle")
+        or not 2 <= len(words) <= (3 if kind == "circle" else 2)
         or not words[0].isdecimal()
     ):
         raise InputError(f"the array {text!r} should be written {SHAPES}")
     length, unit = numbers[1]
-    mics, metres = int(words[0]), length * METRES[unit or "m"]
+    mics = int(words[0])
+    metres = length * METRES[unit or "m"]
     geometry = (
         circle(mics, metres, *(angle for angle, _ in numbers[2:])) if kind == "circle" else line(mics, metres)
     )

@@ -79,7 +79,8 @@ class Geometry:
     def rotated(self, degrees: float) -> Geometry:
         """Turned counter-clockwise about its centre."""
         turn = math.radians(degrees)
-        factor, centre = complex(math.cos(turn), math.sin(turn)), complex(*self.centre[:2])
+        factor = complex(math.cos(turn), math.sin(turn))
+        centre = complex(*self.centre[:2])
         turned = [(centre + (complex(x, y) - centre) * factor, z) for x, y, z in self.points]
         return replace(self, points=tuple((place.real, place.imag, z) for place, z in turned))
 

@@ -119,7 +119,8 @@ def _unnamed_columns(body: list[Row], above: list[Row]) -> dict[str, int]:
     counting = any(first == [str(mic + base) for mic in range(len(body))] for base in (0, 1))
     if counting and len(columns) == 3:
         raise InputError(f"the first column could be x or the microphones' numbers: {fix} or mic,x,y")
-    columns = columns[counting and len(columns) > 3 :]
+    if counting and len(columns) > 3:
+        columns = columns[1:]
     if len(columns) > 3:
         raise InputError(f"it has {len(columns)} columns of numbers: write a row per microphone and {fix}")
     return dict(zip("xyz", columns, strict=False))
@@ -128,7 +129,7 @@ def _unnamed_columns(body: list[Row], above: list[Row]) -> dict[str, int]:
 def _length(row: Row, columns: dict[str, int], name: str) -> tuple[float, str | None]:
     number, cells = row
     cell = cells[columns[name]] if columns.get(name, len(cells)) < len(cells) else ""
-    length = parse_length(cell or "0" * (name == "z"))
+    length = parse_length("0" if name == "z" and not cell else cell)
     if length is None:
         raise InputError(f"line {number}: {name} must be a number, not {cell!r}")
     return length

@@ -23,7 +23,7 @@ SUFFIXES = (
     *(".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".wma", ".ac3", ".amr", ".mka"),
     *(".mp4", ".mov", ".m4v", ".3gp", ".mkv", ".webm", ".avi", ".mts"),
 )
-MOST_DECODED = 32  # files whose decoded samples are kept for the next opening
+MOST_DECODED = 16  # files whose decoded samples are kept for the next opening
 _PLAIN_SUBTYPES = ("PCM_", "FLOAT", "DOUBLE", "ULAW", "ALAW")  # in which libsndfile seeks exactly
 _UNKNOWN_LENGTH = 2**63 - 1  # what libsndfile reports for a stream whose header was never finished
 _WRITTEN_BY_LIBSNDFILE = re.compile(rb"ENCODER=libsndfile|OpusTags.{4}libopus[ -~]*\0{4}", re.DOTALL)

@@ -22,7 +22,8 @@ def estimate_azimuths(steering: np.ndarray, positions: ArrayLike, frequencies: A
 
     Each bin may have any scale and phase. A line array reports everyone on its `front` side.
     """
-    points, frequencies = np.asarray(positions, float), np.asarray(frequencies, float)
+    points = np.asarray(positions, float)
+    frequencies = np.asarray(frequencies, float)
     first, last = np.searchsorted(frequencies, BAND)
     size = int(np.clip(GROUP_HZ / (frequencies[1] - frequencies[0]), 1, max(1, last - first)))
     band = slice(first, last - (last - first) % size)
@@ -45,7 +46,8 @@ def front(positions: ArrayLike) -> float | None:
 
 def fold(azimuths: ArrayLike, positions: ArrayLike) -> np.ndarray:
     """`azimuths` as the array reports them: a line cannot tell its back from its front."""
-    angles, facing = np.asarray(azimuths, float), front(positions)
+    angles = np.asarray(azimuths, float)
+    facing = front(positions)
     if facing is not None:
         angles = np.where(np.abs(angle_between(angles, facing)) > 90, 2 * facing + 180 - angles, angles)
     return np.round(angles, 6) % 360
@@ -88,7 +90,8 @@ def _conjugate_waves(positions: bytes, frequencies: bytes) -> np.ndarray:
 def _sizes_and_elevations(points: np.ndarray) -> list[tuple[float, float]]:
     if np.ptp(points[:, 2]) > FLAT * np.ptp(points):  # it can tell above from below
         tilts = sorted({sign * tilt for tilt in (15.0, *ELEVATIONS) for sign in (1, -1)})
-        return [(size, tilt) for size in (1.0, LARGER[0], 1 / LARGER[0]) for tilt in tilts]
+        resized = [(size, tilt) for size in (LARGER[0], 1 / LARGER[0]) for tilt in (-25.0, 0.0, 25.0)]
+        return [(1.0, tilt) for tilt in tilts] + resized
     # A flat array that is smaller than its geometry says hears what it would from higher up.
     tilts = list(ELEVATIONS) if front(points) is None else [0.0]
     return [(1.0, tilt) for tilt in tilts] + [(size, 0.0) for size in LARGER]

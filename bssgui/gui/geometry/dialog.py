@@ -42,8 +42,11 @@ class GeometryDialog(QDialog):
         self._channels = channels
         mics = min(max(channels or 4, 2), MAX_MICS)
         self.array = array or (line(mics, 0.05) if start == "line" else circle(mics, 0.04))
-        self.origins, self.drawing, self.table = Origins(self.array), ArrayDrawing(), MicTable()
-        self.title, self.message = label(role="heading", wrap=True), label(wrap=True)
+        self.origins = Origins(self.array)
+        self.drawing = ArrayDrawing()
+        self.table = MicTable()
+        self.title = label(role="heading", wrap=True)
+        self.message = label(wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.message.setMinimumHeight(48)
         self.angle = number_box(

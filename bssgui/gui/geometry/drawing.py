@@ -29,7 +29,8 @@ class ArrayDrawing(Plot):
         self._pointer: QPointF | None = None  # while dragging
 
     def show_array(self, array: Geometry, selected: int) -> None:
-        self._array, self._selected = array, selected
+        self._array = array
+        self._selected = selected
         self.redraw()
 
     def points(self) -> list[QPointF]:
@@ -54,7 +55,9 @@ class ArrayDrawing(Plot):
     def draw_backdrop(self, painter: QPainter) -> None:
         if not self._array:
             return
-        look, area, centre = theme.current(), self._area, self._area.center()
+        look = theme.current()
+        area = self._area
+        centre = self._area.center()
         across, up = ((1000 * (at - self._reach), 1000 * (at + self._reach)) for at in self._array.centre[:2])
         xs, ys = (axes.ticks(span, area.width() / 44) for span in (across, up))
         scale = area.width() / (across[1] - across[0])
@@ -84,7 +87,8 @@ class ArrayDrawing(Plot):
             axes.write(painter, at.x(), at.y(), axes.degrees(azimuth))
 
     def draw(self, painter: QPainter) -> None:
-        look, points = theme.current(), self.points()
+        look = theme.current()
+        points = self.points()
         if not points:
             return
         gap = min(QLineF(*pair).length() for pair in combinations(points, 2))

@@ -27,7 +27,9 @@ class Origins(QTabWidget):
     def __init__(self, like: Geometry) -> None:
         """The circle and the line start with as many microphones as `like`, and about as large."""
         super().__init__()
-        mics, radius, spacing = len(like), 1000 * like.radius, round(1000 * like.spacing)
+        mics = len(like)
+        radius = 1000 * like.radius
+        spacing = round(1000 * like.spacing)
         self.setAccessibleName("Kind of array")
         self.preset = choice("Preset", "An array that can be bought, with its channel map.", self.made.emit)
         self.preset.setPlaceholderText("Choose an array")

@@ -26,7 +26,8 @@ class MicTable(QTableWidget):
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.setTabKeyNavigation(False)
         self.setCornerButtonEnabled(False)
-        across, down = self.horizontalHeader(), self.verticalHeader()
+        across = self.horizontalHeader()
+        down = self.verticalHeader()
         assert across is not None and down is not None
         across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         down.setDefaultSectionSize(26)
@@ -61,7 +62,8 @@ def _with_cell(array: Geometry, mic: int, column: int, text: str) -> Geometry:
         if not text.strip().isdecimal():
             raise InputError(f"a channel must be a whole number, not {text!r}")
         # Typing a channel that is taken exchanges the two.
-        old, new = array.channel_map[mic], int(text) - 1
+        old = array.channel_map[mic]
+        new = int(text) - 1
         return replace(array, channels=tuple({old: new, new: old}.get(one, one) for one in array.channel_map))
     if (length := parse_length(text)) is None:
         raise InputError(f"a position must be a number of millimetres, not {text!r}")
