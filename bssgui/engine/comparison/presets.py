@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bssgui.engine.session import Session
 from bssgui.engine.variant import Variant
 from bssgui.scenes import Scene, load_scene
+from bssgui.scenes.experiments import arc_walk
 
 
 @dataclass(frozen=True)
@@ -14,7 +17,7 @@ class Figure:
     """A paper's experiment, in this project's rooms."""
 
     menu: str
-    demo: str
+    scene: Callable[[], Scene]  # that the rooms are like
     groups: dict[str, str]  # each panel's title, and its variants
     rooms: int
     note: str
@@ -26,7 +29,7 @@ _CONVERGED = "published+quick-start+align"
 FIGURES = {
     "poster": Figure(
         "The OSS poster's figure, over many rooms",
-        "jump",
+        partial(load_scene, "jump"),
         {
             "As published, from a cold start": "ip+published,iss+published,oss+published,fastoss+published",
             "From converged filters": f"ip+{_CONVERGED},iss+{_CONVERGED},fastoss+{_CONVERGED}",
@@ -40,7 +43,7 @@ FIGURES = {
     ),
     "switching": Figure(
         "The switching CSV paper's figure, over many rooms",
-        "walk",
+        lambda: replace(arc_walk(0, rt60=0.2), title="One talker walks before a line array"),
         {"As published": "csv-batch+published,sw-csv-batch+published"},
         rooms=6,
         note="One talker walks among noises, before a line of 2 to 6 microphones. Both methods are as "
@@ -48,17 +51,21 @@ FIGURES = {
         sweep="mics=2,3,4,5,6",
     ),
 }
-REPRODUCTIONS = {  # the same in the demo's one room, where every output can be seen and heard
-    "poster": f"ip+published,fastoss+published,ip+{_CONVERGED},fastoss+{_CONVERGED}",
-    "switching": "csv-batch+published,sw-csv-batch+published,csv+no-postfilter,sw-csv+no-postfilter",
+REPRODUCTIONS = {  # the same methods in one demo, where every output can be seen and heard
+    "poster": ("jump", f"ip+published,fastoss+published,ip+{_CONVERGED},fastoss+{_CONVERGED}"),
+    "switching": (
+        "walk",
+        "csv-batch+published,sw-csv-batch+published,csv+no-postfilter,sw-csv+no-postfilter",
+    ),
 }
 
 
 def reproduction(name: str) -> Session:
     """A demo with its paper's methods. The poster's are told who moves and when, as they were there."""
-    figure = FIGURES[name]
-    session = scene_session(load_scene(figure.demo))
-    return replace(session, variants=Variant.parse_list(REPRODUCTIONS[name]), oracle=figure.oracle)
+    demo, spellings = REPRODUCTIONS[name]
+    return replace(
+        scene_session(load_scene(demo)), variants=Variant.parse_list(spellings), oracle=FIGURES[name].oracle
+    )
 
 
 def scene_session(scene: Scene) -> Session:

@@ -19,7 +19,6 @@ from bssgui.engine.opening import open_paths, references_beside, takes_in
 from bssgui.engine.session import Session
 from bssgui.engine.variant import SHARED, Variant, check_variants
 from bssgui.errors import InputError
-from bssgui.scenes import load_scene
 from bssgui.scenes.files import SUFFIX as SCENE_SUFFIX
 from bssgui.separation.method import Event
 from bssgui.separation.methods import Trait
@@ -249,7 +248,7 @@ def figure_request(name: str) -> Request:
     figure = FIGURES[name]
     groups = {title: Variant.parse_list(spellings) for title, spellings in figure.groups.items()}
     return Request(
-        scene_session(load_scene(figure.demo)),
+        scene_session(figure.scene()),
         methods=tuple(variant for group in groups.values() for variant in group),
         sweeps=(Sweep.parse(figure.sweep),) if figure.sweep else (),
         rooms=figure.rooms,

@@ -18,7 +18,7 @@ from bssgui.engine.comparison.experiment.design import (
     figure_request,
 )
 from bssgui.engine.comparison.experiment.sweep import Sweep
-from bssgui.engine.comparison.presets import FIGURES, unaimed
+from bssgui.engine.comparison.presets import FIGURES, scene_session, unaimed
 from bssgui.engine.comparison.truth import true_scene
 from bssgui.engine.session import Session
 from bssgui.engine.variant import Variant
@@ -36,11 +36,13 @@ OPEN, FOLDER = "<open>", "<folder>"  # beside the demos' names and a folder's pa
 class Form(QWidget):
     def __init__(self, session: Session | None, figure: str) -> None:
         super().__init__()
+        if figure:
+            session = scene_session(FIGURES[figure].scene())
         self._session = unaimed(session) if session and (session.files or session.scene) else None
         self._figure = figure
         self._sources = {name: f"The {name} demo" for name in DEMOS}
         if self._session:
-            self._sources = {OPEN: "What is open", **self._sources}
+            self._sources = {OPEN: "The paper's scene" if figure else "What is open", **self._sources}
         self._source = next(iter(self._sources))
         self.source = choice("Source", "The scene that the rooms are like, or a folder", self._choose_source)
         self.rooms = describe(QSpinBox(), "Rooms", "How many seeded rooms to draw like the scene")
@@ -123,14 +125,14 @@ class Form(QWidget):
         paper = FIGURES.get(self._figure)
         return bool(
             paper
-            and (self._source, self.oracle.isChecked()) == (paper.demo, paper.oracle)
+            and (self._source, self.oracle.isChecked()) == (OPEN, paper.oracle)
             and ",".join(self._lines()) == ",".join(paper.groups.values())
             and "".join(self._sweeps()) == paper.sweep
         )
 
     def _fill_in(self) -> None:
         session, paper = self._session, FIGURES.get(self._figure)
-        self._choose_source(paper.demo if paper else self._source)
+        self._choose_source(self._source)
         if paper:
             variants = figure_request(self._figure).methods
             self.rooms.setValue(paper.rooms)
