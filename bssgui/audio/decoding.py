@@ -40,7 +40,7 @@ class Decoder:
             except (av.FFmpegError, OSError) as error:
                 raise InputError(
                     f"{self.name} is not audio in a format that can be read, such as WAV, FLAC, MP3, M4A or "
-                    "Ogg, or its recorder stopped before writing the header. Samples with no header need --raw"
+                    "Ogg, or its recorder stopped before writing the header. Headerless samples need --raw"
                 ) from error
             self._tracks = [track for track in self._container.streams.audio if track.codec_context]
             if not self._tracks:

@@ -9,7 +9,7 @@ from bssgui.dsp.direction import angle_between, estimate_azimuths, fold, front
 
 FREQUENCIES = np.fft.rfftfreq(2048, 1 / 16000)
 RING = circle(6, 0.05).positions
-FLAT_ARRAYS = [preset.geometry.positions for key, preset in PRESETS.items() if key != "ps3-eye"]
+FLAT_ARRAYS = [one.geometry.positions for one in PRESETS.values() if front(one.geometry.positions) is None]
 
 
 def test_a_wave_reaches_the_nearer_microphone_first():
