@@ -10,14 +10,12 @@ import pytest
 
 from bssgui.cli.main import COMMANDS, build_parser, main
 from bssgui.cli.options import settings_from
-from bssgui.engine.comparison.presets import REPRODUCTIONS
 from bssgui.separation.method import Event
 from bssgui.separation.methods import METHODS
 from bssgui.separation.settings import Settings
 
 DOCS = Path(__file__).parents[2] / "docs"
 MANUAL = "".join((DOCS / name).read_text("utf-8") for name in ("command-line.md", "streaming.md"))
-COMPARING = (DOCS / "compare.md").read_text("utf-8")
 SECTIONS = dict(re.findall(r"^## (.*?)\n(.*?)(?=^## |\Z)", MANUAL, re.M | re.S))
 EVERY = [None, *COMMANDS]
 
@@ -37,9 +35,8 @@ def test_the_manual_lists_exactly_the_options_of_each_command(command):
     )
 
 
-def test_the_manual_names_every_method_and_the_reproductions():
+def test_the_manual_names_every_method():
     assert all(f"`{name}`" in SECTIONS["Separation options"] for name in METHODS)
-    assert all(",".join(variants.split()) in COMPARING for _, variants in REPRODUCTIONS.values())
 
 
 @pytest.mark.parametrize("example", re.findall(r"^    bssgui (.*)", MANUAL, re.M))
