@@ -15,7 +15,7 @@ from bssgui.gui.plots import axes
 from bssgui.separation.methods import Trait
 from bssgui.ticks import Span, ticks
 
-TICK_GAP = 11  # px
+TICK_GAP = 15  # px
 RIBBON, ALL_RIBBONS = 4, 16  # px at most for one talker's turns under a chart of curves, and for everyone's
 TALLEST_ROW = 22  # px for one talker's turns when they are the chart
 

@@ -21,7 +21,6 @@ from bssgui.errors import InputError
 from bssgui.gui import dialogs
 from bssgui.gui.drafts import Drafts
 from bssgui.gui.export_dialog import ExportDialog
-from bssgui.gui.export_dialog import unused_folder as unused_folder
 from bssgui.gui.history import History
 from bssgui.gui.player import Message, Player
 from bssgui.gui.raw_dialog import RawDialog

@@ -9,6 +9,7 @@ from PyQt6.QtCore import QObject, QSettings
 from PyQt6.QtGui import QAction, QActionGroup
 from PyQt6.QtWidgets import QMainWindow, QMenu
 
+from bssgui.engine.comparison.presets import FIGURES
 from bssgui.gui import icons, theme
 from bssgui.gui.actions import Actions
 from bssgui.gui.help import show_help
@@ -48,6 +49,8 @@ class Menus(QObject):
             None,
             make("Compare the &IVA methods through the jump", partial(pages.reproduce, "poster")),
             make("Compare &CSV with switching CSV", partial(pages.reproduce, "switching")),
+            None,
+            *(make(figure.menu, partial(self._experiment, key)) for key, figure in FIGURES.items()),
         )
         self.exports = self._menu("Export")
         self.exports.aboutToShow.connect(self._list_exports)
@@ -109,7 +112,15 @@ class Menus(QObject):
             self._choices("&Spectrogram colours", ranges, spectrograms.set_scale),
             self._choices("&Theme", themes, lambda name: follow_theme()),
         ]
-        return [self._actions.compare, None, *tabs, None, *zooms, None, *looks]
+        experiment = make("&Experiment…", self._experiment)
+        return [self._actions.compare, experiment, None, *tabs, None, *zooms, None, *looks]
+
+    def _experiment(self, figure: str = "") -> None:
+        """A paper's figure, or else one that starts from what is open, if anything is."""
+        from bssgui.gui.compare.experiment import show_experiment
+
+        is_open = self._actions.compare.isEnabled()
+        show_experiment(self._window, self._pages.session() if is_open and not figure else None, figure)
 
     def _menu(self, title: str, *entries: Entry) -> QMenu:
         menu = QMenu(title, self._window)

@@ -116,7 +116,14 @@ class StatusBar(QStatusBar):
         settings = stream.setup.settings
         mics = len(stream.setup.mics)
         used = f"{mics} of {stream.channels}" if mics < stream.channels else str(mics)
-        parts = [stream.name, f"{used} channels, {stream.rate / 1000:g} kHz"]
+        parts = [stream.name]
+        if settings.uses("prime"):
+            parts.append("Best quality: from the whole file, not causal")
+        elif not settings.causal:
+            parts.append("not causal: learnt from the whole file")
+        elif player.seekable:
+            parts.append("Live: frame by frame")
+        parts.append(f"{used} channels, {stream.rate / 1000:g} kHz")
         if stream.setup.finds_talkers:
             parts.append(f"{counted(len(player.talkers), 'talker')} found" if player.talkers else "listening")
         if snapshot.beams and player.talkers:
@@ -124,12 +131,6 @@ class StatusBar(QStatusBar):
         if settings.published:
             added = any(map(settings.uses, SWITCHES))
             parts.append("as published, with additions" if added else "as published")
-        if settings.uses("prime"):
-            parts.append("Best quality: learnt from the whole file, not causal")
-        elif not settings.causal:
-            parts.append("not causal: learnt from the whole file")
-        elif player.seekable:
-            parts.append("Live: frame by frame")
         return parts
 
     def _activity(self, view: View) -> str:

@@ -28,7 +28,8 @@ from bssgui.gui.compare.overview import Overview
 from bssgui.gui.compare.panels import Panels
 from bssgui.gui.compare.transport import Transport
 from bssgui.gui.compare.variant_dialog import VariantDialog
-from bssgui.gui.library import AUDIO, unused_folder
+from bssgui.gui.export_dialog import unused_folder
+from bssgui.gui.library import AUDIO
 from bssgui.gui.widgets import button, card, column, describe, row
 from bssgui.separation.methods import Trait
 from bssgui.separation.setup import Setup

@@ -23,7 +23,7 @@ from bssgui.gui.compare.copying import copy, copy_latex
 from bssgui.gui.compare.experiment.form import Form
 from bssgui.gui.compare.experiment.results import ArmTable, ChartView, Figures, Tables, ask_to_save
 from bssgui.gui.compare.own_method import show_traceback
-from bssgui.gui.library import unused_folder
+from bssgui.gui.export_dialog import unused_folder
 from bssgui.gui.widgets import button, card, column, describe, label, row
 from bssgui.ticks import counted
 
