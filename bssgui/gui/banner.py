@@ -15,7 +15,7 @@ from bssgui.gui import icons, theme
 from bssgui.gui.player import Message, Player
 from bssgui.gui.widgets import button, icon_button, label, mnemonic_free, row
 
-HEIGHT = 38  # px: two lines of text
+HEIGHT, LARGE_HEIGHT = 38, 58  # px: two lines of text
 MOST_WAITING = 20
 NEWS_MS = 8000  # for which news stays up
 PROBLEM_MS = 25000  # and a problem, or an offer
@@ -37,6 +37,7 @@ class Strip(QFrame):
         super().__init__()
         self.setAccessibleName(name)
         self.message: Message | None = None
+        self.usual_height = HEIGHT
         self._sign = QToolButton()
         self._sign.setAccessibleName(name)
         self._sign.setIconSize(QSize(18, 18))
@@ -48,6 +49,10 @@ class Strip(QFrame):
         layout = row(self._sign, self.text, self.offer, self.closer, spacing=4, margins=(4, 1, 4, 1))
         layout.setStretch(1, 1)
         self.setLayout(layout)
+
+    def set_large(self, large: bool) -> None:
+        self.usual_height = LARGE_HEIGHT if large else HEIGHT
+        theme.set_role(self.text, self.text.property("role"), large=large)
 
     def display(self, message: Message, quiet: bool = False) -> None:
         """A `quiet` message is a hint: it has no frame, and cannot be closed."""
@@ -154,7 +159,7 @@ class Banner(Strip):
     def _place(self) -> None:
         if self._covered:
             box = self._covered.geometry()
-            box.setHeight(max(HEIGHT, self.heightForWidth(box.width())))
+            box.setHeight(max(self.usual_height, self.heightForWidth(box.width())))
             self.setGeometry(box)
             self.raise_()
 

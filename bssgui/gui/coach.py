@@ -9,12 +9,11 @@ from PyQt6.QtCore import pyqtSignal
 
 from bssgui.engine import commands
 from bssgui.engine.snapshot import Snapshot
-from bssgui.gui import banner, theme
+from bssgui.gui import banner
 from bssgui.gui.guide import Advice, Guide
 from bssgui.gui.player import Message, Player
 from bssgui.ticks import clock, number
 
-LARGE_HEIGHT = 58  # px
 EXAMINING = "The wheel zooms (with Ctrl, in frequency), dragging pans, and Shift+drag selects."
 
 
@@ -33,8 +32,8 @@ class Coach(banner.Strip):
         player.ticked.connect(self._tick)
 
     def set_large(self, large: bool) -> None:
-        self.setFixedHeight(LARGE_HEIGHT if large else banner.HEIGHT)
-        theme.set_role(self.text, self.text.property("role"), large=large)
+        super().set_large(large)
+        self.setFixedHeight(self.usual_height)
 
     def dismiss(self) -> None:
         self._close()

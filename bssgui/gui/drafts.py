@@ -40,6 +40,8 @@ class Drafts(QObject):
             return
         if not draft or _same_work(draft, session):
             return
+        if session.scene and draft.scene == session.scene:
+            return  # a demo is mostly played to be clicked afresh; its marks are among the recent files
         if session.scene or session.cues != Cues():
             offer = ("Bring it back", partial(self._apply, draft))
             self._tell(Message("There is unsaved work on this from last time.", False, offer, "unsaved"))

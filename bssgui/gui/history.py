@@ -24,6 +24,13 @@ class Work:
     cues: Cues
     scene: Scene | None
 
+    @property
+    def outline(self) -> tuple[object, ...]:
+        """All but the people's numbers. When the engine finds them again, that is no edit."""
+        cues = self.cues
+        times = [[cue.time for cue in group] for group in (cues.marks, cues.dismissed, cues.joins)]
+        return self.settings, self.scene, cues.aims, times, sorted(name.text for name in cues.names)
+
     def difference(self, other: Work) -> str:
         """What a step between the two changes, for a menu."""
         if self.scene != other.scene:
@@ -43,7 +50,6 @@ class History(QObject):
         self._player = player
         self._steps: list[Work] = []
         self._now = 0
-        self._seen: Work | None = None
         self._returning = False  # the engine is on its way to `_steps[_now]`
         self._dragged_at = -DRAG_SECONDS
         player.opened.connect(self._begin)
@@ -59,7 +65,7 @@ class History(QObject):
         return self._difference(self._now + 1)
 
     def undo(self) -> None:
-        self._watch(at_once=True)
+        self._watch()
         self._go(self._now - 1, "Undid")
 
     def redo(self) -> None:
@@ -78,34 +84,31 @@ class History(QObject):
 
     def _begin(self) -> None:
         if not self._player.reconnected:
-            self._steps = []
+            self._steps = [self._work()] if self._player.seekable else []
             self._now = 0
-            self._seen = None
             self._returning = False
-            self._watch(at_once=True)
 
-    def _watch(self, *_: object, at_once: bool = False) -> None:
-        player = self._player
-        if not (player.seekable and player.setup and (player.engine.settled or at_once)):
+    def _work(self) -> Work:
+        return Work(self._player.settings, self._player.snapshot.cues, self._player.scene)
+
+    def _watch(self) -> None:
+        if not (self._steps and self._player.seekable and self._player.engine.settled):
             return
-        work = Work(player.settings, player.snapshot.cues, player.scene)
-        if work == self._seen and not self._returning:
+        work = self._work()
+        known = self._steps[self._now]
+        if work == known and work.cues is known.cues and not self._returning:
             return
-        first = self._seen is None
-        if self._returning and not player.engine.settled:
-            return
-        self._seen = work
-        if self._returning:
+        if self._returning or work.outline == known.outline:
             self._steps[self._now] = work
-            self._returning = False
         else:
             self._add(work)
-        if not first:
+        self._returning = False
+        if len(self._steps) > 1:
             self.edited.emit()
 
     def _add(self, work: Work) -> None:
         del self._steps[self._now + 1 :]
-        dragged = bool(self._steps) and work.scene != self._steps[-1].scene
+        dragged = work.scene != self._steps[-1].scene
         if dragged and len(self._steps) > 1 and time.monotonic() < self._dragged_at + DRAG_SECONDS:
             self._steps.pop()
         self._dragged_at = time.monotonic() if dragged else -DRAG_SECONDS

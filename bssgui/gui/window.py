@@ -172,6 +172,7 @@ class MainWindow(QMainWindow):
             if bar:
                 bar.setVisible(not self.presenting)
         self.workspace.present(self.presenting)
+        self.banner.set_large(self.presenting)
         self._show_status()
         self.banner.tell(Message(text, problem=False, topic="presenting"))
 

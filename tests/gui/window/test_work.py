@@ -1,6 +1,8 @@
 """Nothing is lost, and all of it comes out: undo, unsaved work, selections and videos."""
 
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import av
 import numpy as np
@@ -52,6 +54,22 @@ def test_edits_are_undone_redone_and_kept_for_each_recording(user, recording, tm
     afresh = next(message for message in user.window.banner.messages if message.topic == "unsaved")
     afresh.offer[1]()
     assert work() == steps[0]
+
+
+def test_an_old_session_asks_for_a_check_and_its_work_survives_a_change_of_room(user):
+    user.window.library.open([Path(__file__).parents[2] / "version1" / "room.bssgui"])
+    user.until(lambda: "check the marks and names" in user.banner)
+    user.settle()
+    scene, cues = user.player.scene, user.snapshot.cues
+    assert cues.marks and cues.names and not user.window.commands.undo.isEnabled()
+    user.window.workspace.room.scene_edited.emit(replace(scene, rt60=0.4))
+    user.settle()
+    assert user.player.scene.rt60 == 0.4
+    assert [mark.time for mark in user.snapshot.cues.marks] == [mark.time for mark in cues.marks]
+    assert {name.text for name in user.snapshot.cues.names} == {name.text for name in cues.names}
+    user.press(Key.Key_Z, CONTROL)
+    user.settle()
+    assert (user.player.scene, user.snapshot.cues) == (scene, cues)
 
 
 def test_headerless_samples_are_asked_about_selected_exported_and_filmed(user, recording, tmp_path):
