@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -105,6 +105,10 @@ class Method(ABC):
     def drop(self, output: int) -> None:
         """An output is nobody: from now on, its sound goes to the rest."""
         raise InputError(f"{self.setup.settings.method} cannot drop an output with these settings")
+
+    def listen(self, blocks: Callable[[], Iterable[np.ndarray]], samples: int) -> None:
+        """The whole input as (samples, channels) blocks, just before `learn`, for a method that wants it."""
+        return
 
     def learn(self, frames: Callable[[], Iterator[np.ndarray]], count: int, progress: Progress) -> None:
         """Study the whole input first. Each call of `frames` yields the `count` frames to come."""

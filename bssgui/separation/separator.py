@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from os import PathLike
@@ -13,9 +13,11 @@ from typing import Any
 import numpy as np
 
 from bssgui.arrays import load_geometry
+from bssgui.dsp.beampattern import band_patterns
 from bssgui.dsp.stft import Analyser, Synthesiser
 from bssgui.errors import InputError
 from bssgui.separation.channels import ChannelFault, ChannelWatch
+from bssgui.separation.dereverb.stage import Dereverberator
 from bssgui.separation.low_latency import LowLatencyPath
 from bssgui.separation.method import Event, Progress, Talker, Turn, View
 from bssgui.separation.methods import Trait
@@ -51,8 +53,9 @@ class Separator:
         self._synthesiser = Synthesiser(setup.fft, setup.hop, setup.outputs)
         self._turns = TurnLog(setup)
         self._heard = np.zeros(self.latency, np.float32)  # the reference mic's samples that are not yet due
-        self._watch = ChannelWatch(setup.mics, setup.frames(1))
-        self._offset = 0 if settings.published else 2  # bins that are left out
+        self._dereverb = Dereverberator(setup.mics, setup.rate) if settings.uses("dereverb") else None
+        self._watch = ChannelWatch(setup.mics, rate=setup.rate, hop=setup.hop)
+        self._offset = 0 if settings.plain else 2  # bins that are left out
         self._dismissed: list[Event] = []
         self._ready = settings.causal
 
@@ -64,6 +67,8 @@ class Separator:
         block = self._checked(block)
         if not self._ready:
             raise InputError("these settings need the whole recording: call learn() before process()")
+        if self._dereverb:
+            block = self._dereverb.process(block, self.adapt)
         outputs = np.empty((len(block), self.sources), np.float32)
         heard, start = [self._heard], 0
         while start < len(block):
@@ -80,12 +85,23 @@ class Separator:
         due, self._heard = np.split(np.concatenate(heard), [len(block)])
         return np.column_stack([outputs, due - outputs.sum(1)]) if rest else outputs
 
-    def learn(self, blocks: Callable[[], Iterable[np.ndarray]], samples: int, progress: Progress) -> None:
+    def learn(
+        self,
+        blocks: Callable[[], Iterable[np.ndarray]],
+        samples: int,
+        progress: Progress,
+        marks: Sequence[Event] = (),
+    ) -> None:
         """Study a whole recording first, as settings that are not `causal` need.
 
         Each call of `blocks` yields all `samples` of it anew, as (samples, channels) arrays.
         """
-
+        if self._dereverb:
+            given = blocks
+            blocks = self._dereverb.learn(
+                lambda: map(self._checked, given()), samples, _part(progress, 0, 0.4)
+            )
+            progress = _part(progress, 0.4, 1)
         tail = np.zeros((self.setup.fft, self.setup.channels), np.float32)
 
         def frames() -> Iterator[np.ndarray]:
@@ -93,6 +109,7 @@ class Separator:
             for block in map(self._checked, chain(blocks(), [tail])):
                 yield from (self._without_offset(self._frame(analyser)) for _ in analyser.fill(block))
 
+        self._method.listen(blocks, samples)
         self._method.learn(frames, (samples + len(tail)) // self.setup.hop, progress)
         self._ready = True
 
@@ -142,6 +159,16 @@ class Separator:
         """Each output's direction in degrees; None where it has none, or there is no geometry."""
         return list(self.view().azimuths(self.setup) or [None] * self.sources)
 
+    def beampattern(self, low: float, high: float, whole: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Azimuths in degrees, and each output's gain toward them in dB over a band in Hz.
+
+        It is of the filters' first milliseconds, which meet the direct sound, unless `whole` is set.
+        """
+        if not self.settings.array:
+            raise InputError("a beampattern needs the array's geometry")
+        positions = self.settings.array.positions
+        return band_patterns(self.view().filters, positions, self.setup.frequencies, low, high, whole)
+
     @property
     def faults(self) -> list[ChannelFault]:
         """The channels that have lately been dead, or copies of others."""
@@ -174,7 +201,7 @@ class Separator:
 
     def _avoid_faults(self) -> None:
         faulty = {fault.channel for fault in self.faults}
-        if not self.settings.published:
+        if not self.settings.plain:
             self._method.use_mics([index for index, mic in enumerate(self.setup.mics) if mic not in faulty])
 
     def _clean(self, result: np.ndarray) -> np.ndarray:
@@ -205,3 +232,7 @@ class Separator:
         if block.ndim != 2 or block.shape[1] != self.setup.channels:
             raise InputError(f"a block must be shaped (samples, {self.setup.channels}), not {block.shape}")
         return block
+
+
+def _part(progress: Progress, start: float, end: float) -> Progress:
+    return lambda done: progress(start + done * (end - start))
