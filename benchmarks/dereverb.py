@@ -60,7 +60,9 @@ def turn_masks(scene: Scene, samples: int) -> np.ndarray:
 
 
 def whisper() -> Transcriber:
-    from transformers import WhisperForConditionalGeneration, WhisperProcessor
+    from transformers import WhisperForConditionalGeneration, WhisperProcessor, logging
+
+    logging.set_verbosity_error()
 
     processor = WhisperProcessor.from_pretrained(MODEL)
     model = WhisperForConditionalGeneration.from_pretrained(MODEL)
