@@ -87,7 +87,8 @@ class Decoder:
         if self._damaged_at is not None:
             seconds = self._damaged_at / self.rate
             notes.append(f"{self.name} has gaps or damage, first at {seconds:.1f} s, which are left silent")
-        if self._promised_seconds() > self._samples / self.rate + SHORTFALL_SECONDS:
+        start = max(0.0, self._first.time or 0.0)  # some headers count the length from time 0
+        if self._promised_seconds() > start + self._samples / self.rate + SHORTFALL_SECONDS:
             notes.append(cut_short(self.name, self._samples / self.rate, self._promised_seconds()))
         return tuple(notes)
 

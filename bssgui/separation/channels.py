@@ -33,6 +33,7 @@ KEPT_FRAMES = 48  # of a stream, where every other frame is looked at
 RECENT_FRAMES = 24  # of those, in which a channel must be dead or a copy
 CALM_FRAMES = 8  # between verdicts, while there is no fault
 LOUDEST = 1e10  # louder samples are corrupt
+_GOOD, _DEAD, _HISSES = -1, -2, -3
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class ChannelFault:
 
 
 def find_faults(
-    block: np.ndarray, mics: tuple[int, ...], rate: int = 16000, earlier: Sequence[ChannelFault] = ()
+    block: np.ndarray, mics: tuple[int, ...], rate: int, earlier: Sequence[ChannelFault] = ()
 ) -> list[ChannelFault]:
     """The faults among the channels `mics` of a (samples, channels) block. Silence shows none.
 
@@ -77,9 +78,7 @@ def frame_samples(rate: int) -> int:
 class ChannelWatch:
     """Looks for faults in a stream, from its first sound on."""
 
-    def __init__(
-        self, mics: tuple[int, ...], interval: int = 0, *, rate: int = 16000, hop: int = 512
-    ) -> None:
+    def __init__(self, mics: tuple[int, ...], rate: int, hop: int) -> None:
         self._mics = mics
         self._rate = rate
         self._hop = hop
@@ -135,9 +134,6 @@ class ChannelWatch:
         self._filled = min(0, self._filled - 2 * size)
         # As sound begins, a good channel can be all zeros too.
         return bool(np.ptp(self._samples[:, : size // 2], axis=1).any())
-
-
-_GOOD, _DEAD, _HISSES = -1, -2, -3
 
 
 def _measure(frames: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

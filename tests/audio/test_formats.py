@@ -31,7 +31,7 @@ class Unseekable(io.RawIOBase):
         return True
 
 
-def encode(path, codec, *tracks, piped=False):
+def encode(path, codec, *tracks, piped=False, start=0):
     with path.open("wb") as file:
         kind = {"format": path.suffix[1:]} if piped else {}
         with av.open(Unseekable(file) if piped else file, "w", **kind) as container:
@@ -41,7 +41,7 @@ def encode(path, codec, *tracks, piped=False):
                     track.reshape(1, -1).copy(), "flt", LAYOUTS[track.shape[1]]
                 )
                 frame.sample_rate = RATE
-                frame.pts = 0
+                frame.pts = start
                 container.mux([*stream.encode(frame), *stream.encode(None)])
     return path
 
@@ -99,6 +99,10 @@ def test_a_file_that_was_cut_off_is_read_up_to_the_cut_and_says_so(tmp_path, suf
     os.truncate(path, path.stat().st_size * 3 // 4)
     (note,) = assert_holds_the_tones(path, 3, seconds=1.5)
     assert f"cut.{suffix} is cut short" in note and "of the 2.0 s" in note
+
+
+def test_a_file_that_was_trimmed_at_its_start_is_not_cut_short(tmp_path):
+    assert assert_holds_the_tones(encode(tmp_path / "a.opus", "libopus", TONES[:, :2], start=RATE), 2) == ()
 
 
 def test_what_follows_damage_keeps_its_time(tmp_path):
