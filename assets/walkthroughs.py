@@ -43,6 +43,11 @@ def settle(player: Player) -> None:
     until(lambda: player.engine.settled and not player.snapshot.task and player.snapshot.exact)
 
 
+def clear_banner(window: MainWindow) -> None:
+    while window.banner.message:
+        window.banner.dismiss()
+
+
 def save(widget: QWidget, name: str) -> None:
     """With 256 colours, which makes the file a third of the size."""
     QTest.qWait(400)
@@ -90,17 +95,17 @@ def live(mixture: Path, room: rig.Rig) -> None:
         microphone = Microphone("array", inputs=len(MEETING.array), rate=MEETING.rate)
         window.live.listen_to(microphone, Settings(array=MEETING.array))
         until(lambda: player.live and not player.snapshot.task)
-        window.banner.dismiss()
         start = player.snapshot.position
         room.feed(sf.read(mixture)[0])
         until(lambda: player.snapshot.position > start + 2)
+        clear_banner(window)
         save(window, "listening")
         until(lambda: player.snapshot.position > start + 21)
         window.present.trigger()
         window.showNormal()
         window.resize(*SIZE)
         window.workspace.columns.setSizes([720, 440])
-        window.banner.dismiss()
+        clear_banner(window)
         player.send(commands.Replay(3))
         until(lambda: player.snapshot.replay and player.snapshot.replay.source is not None)
         save(window, "presenting")

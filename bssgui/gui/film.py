@@ -78,7 +78,7 @@ class Film:
 
     def _encode(self, file: BinaryIO) -> None:
         with av.open(file, "w", format="mp4") as container:
-            quality = {"preset": "veryfast", "crf": "20"}
+            quality = {"preset": "superfast", "crf": "20"}
             video = container.add_stream(
                 "libx264", FRAME_RATE, quality, width=self._width, height=self._height, pix_fmt="yuv420p"
             )

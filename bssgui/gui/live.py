@@ -81,12 +81,12 @@ class Live(QObject):
 
     def _advise_headphones(self) -> None:
         if self._player.live:
-            text = "Listening is muted. Put on headphones first: loudspeakers feed back into the microphones."
+            text = "Listening is muted, as loudspeakers feed back. Put on headphones first, or use Replay."
             unmute = partial(self._player.send, commands.Mute(False))
             self._player.told.emit(Message(text, False, ("Unmute", unmute), "headphones"))
 
     def _tick(self, snapshot: Snapshot) -> None:
-        if self._muted and not snapshot.muted:
+        if snapshot.replay or (self._muted and not snapshot.muted):
             self._player.told.emit(Message("", topic="headphones"))
         self._muted = snapshot.muted
         if snapshot.devices != self._devices:

@@ -113,6 +113,8 @@ class Toolbar(QWidget):
         for taken in range(len(savings) + 1):
             for index, widget in enumerate(savings):
                 self._shrink(widget, index < taken)
+            for group in (self._taking, self._sound, self._count, self._choices):
+                group.updateGeometry()  # else Qt would go on with the size that it remembers
             if self.sizeHint().width() <= self.width():
                 return
 

@@ -157,6 +157,8 @@ class LaneHeader(QWidget):
             self._ask()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
+        if event and event.rect().left() >= self.meter.x():
+            return  # only the meter has moved, as it does with every frame
         look = theme.current()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -95,9 +95,10 @@ def test_lanes_come_with_their_talkers_and_the_silent_dim(user):
     user.click(user.headers[9].listen)
     assert engine.sent[-1] == commands.Listen(8) and not user.headers[9].moved.isVisible()
 
-    user.window.resize(SMALLEST)
-    engine.say()
-    assert user.window.toolbar.sizeHint().width() <= user.window.width() == SMALLEST.width()
+    for width in (SMALLEST.width(), 1180, 1000):
+        user.window.resize(width, 700)
+        engine.say()
+        assert user.window.toolbar.sizeHint().width() <= user.window.width() == width
 
 
 def test_the_timeline_shows_who_spoke_when(user):

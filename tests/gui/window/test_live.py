@@ -27,6 +27,11 @@ def test_a_live_demo_from_the_dialog_to_reopening_the_take(arrive, recording, tm
         assert user.snapshot.muted and toolbar.mute.isChecked()
         assert any("headphones" in message.text for message in window.banner.messages)
         assert not toolbar.play.isVisible() and toolbar.method.findText("CSV, whole file") < 0
+        user.until(lambda: user.player.talkers)
+        user.click(toolbar.replay)
+        user.until(lambda: window.workspace.coach.text.text().startswith("Replay"))
+        user.press(Qt.Key.Key_R)
+        user.until(lambda: not user.snapshot.replay)
         user.click(toolbar.mute)
         toolbar.gain.setValue(-6)
         user.click(toolbar.record)
