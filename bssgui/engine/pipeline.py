@@ -277,11 +277,7 @@ def start_pipeline(
     report(PREPARING)
     pipeline = _begin(Setup.resolve(settings, sound.channels, sound.rate), state)
     if not settings.causal:
-        label = "Learning from the whole recording"
-        pipeline.separator.learn(
-            lambda: blocks(sound), sound.samples, lambda done: report(Task(label, done, True))
-        )
-        pipeline.cues = Cues(basis=basis_of(pipeline.setup, [mark.time for mark in cues.marks]))
+        _learn(pipeline, sound, cues, report, state)
     if state and not pipeline.separator.position:
         cues = keep_order(pipeline, sound, cues, state.outputs, report)
     pipeline.recue(find_again(pipeline, sound, cues, report))
@@ -293,6 +289,22 @@ def sighted(sound: Sound, settings: Settings, cues: Cues, report: Report, state:
     if all(cues.sighting(*mention) for mention in cues.mentions()):
         return cues
     return sight(start_pipeline(sound, settings, cues, report, state), sound, report)
+
+
+def _learn(pipeline: Pipeline, sound: Sound, cues: Cues, report: Report, state: Beginning | None) -> None:
+    """The marks are evidence. They are given as the frame-by-frame run, which comes first, numbers them."""
+    setup, marks = pipeline.setup, []
+    if cues.marks and setup.settings.uses("prime") and Trait.MARKS in setup.settings.info.traits:
+        plain = start_pipeline(sound, replace(setup.settings, prime=False), cues, report, state)
+        numbered = (mark for mark in plain.cues.marks if mark.source < setup.outputs)
+        marks = [replace(mark, source=plain._inner(mark.source)) for mark in numbered]
+    pipeline.separator.learn(
+        lambda: blocks(sound),
+        sound.samples,
+        lambda done: report(Task("Learning from the whole recording", done, True)),
+        sorted(marks, key=attrgetter("time")),
+    )
+    pipeline.cues = Cues(basis=basis_of(setup, sorted((mark.time, mark.source) for mark in marks)))
 
 
 def _begin(setup: Setup, state: Beginning | None) -> Pipeline:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ import soundfile as sf
 from driving import eventually
 from seated import RATE, TURNS
 
+from bssgui import Separator
 from bssgui.arrays import line
 from bssgui.cli.main import main
 from bssgui.engine import commands as do
@@ -189,6 +191,36 @@ def test_lanes_appear_and_edits_follow_their_people_through_settings_and_undo(pl
     assert state["names"][:3] == ("Cleo", "", "") and len(state["talkers"]) == 3
     assert played.do(do.Configure(FORWARDS))["cues"] == before
     assert not played.playback.notices
+
+
+def test_best_quality_plays_meanwhile_can_be_cancelled_and_learns_from_the_marks(played, monkeypatch):
+    given, go_on = [], threading.Event()
+
+    def learn(separator, blocks, samples, progress, marks, own=Separator.learn):
+        given.append(marks)
+        while not go_on.wait(0.01):
+            progress(0.5)
+        own(separator, blocks, samples, progress, marks)
+
+    def learning():
+        played.playback.refresh()
+        state = played.playback.describe()
+        return state["task"] and state["task"].done == 0.5 and state["task"].cancellable
+
+    monkeypatch.setattr(Separator, "learn", learn)
+    best = replace(BACKWARDS, prime=True)
+    played.do(do.Seek(11), do.Mark(0, 10))
+    played.do(until=lambda state: state["cues"].sightings)
+    played.playback.obey(do.Configure(best))
+    eventually(lambda: learning() and given)
+    assert played.playback.sound(11 * RATE, 100).any()
+    played.do(do.Cancel())
+    assert played.playback.stream.setup.settings == FORWARDS
+    go_on.set()
+    played.do(do.Configure(best))
+    assert played.playback.stream.setup.settings == best and given[-1] == [Event(10, 2)]
+    played.do(do.RemoveMark(Event(10, 2)))
+    assert given[-1] == []
 
 
 def test_an_export_notices_that_its_input_was_replaced(played, sound, out):

@@ -131,7 +131,6 @@ class Playback(Source):
             case _:
                 if (cues := self._edited(tracks.cues, command)) is not tracks.cues:
                     tracks.change(cues)
-                    tracks.sight()
 
     def rebuilt(self, command: commands.Restore) -> Playback:
         """What takes this one's place, in another room."""

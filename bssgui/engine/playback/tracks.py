@@ -98,6 +98,7 @@ class Tracks:
             self.cues, self.wanted
         )
         self.cues = cues
+        self.sight()
         if self.current and self._numbers(self.current):
             self.current.change(self._sound, self.script(self.current.setup.settings, cues)[0])
         if relearn or not self._coming:
