@@ -6,7 +6,7 @@ import argparse
 from pathlib import Path
 
 from bssgui.audio.saving import staged
-from bssgui.cli.progress import Progress
+from bssgui.cli.progress import ProgressBar
 from bssgui.errors import InputError
 from bssgui.scenes import DEMOS, Scene, load_scene
 
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     scene, folder = load_scene(arguments.scene), arguments.output
     _check_free(folder, rendered_files(folder), scene, arguments.overwrite)
-    with staged(folder, lambda: rendered_files(folder)) as stage, Progress() as progress:
+    with staged(folder, lambda: rendered_files(folder)) as stage, ProgressBar() as progress:
         write_scene(
             scene, stage, progress=lambda done: progress.show(Task("Rendering", done)), early=arguments.early
         )

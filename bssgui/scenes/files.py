@@ -12,10 +12,11 @@ from bssgui.arrays import Geometry, load_geometry
 from bssgui.audio.saving import write_atomically
 from bssgui.errors import InputError
 from bssgui.scenes.scene import NOISES, VOICES, Scene, Source
+from bssgui.versioned import read_versioned, to_bytes, version_of
 
 VERSION = 2  # added turns and diffuse noise, whose defaults are what version 1 meant
 SUFFIX = ".json"
-LARGEST_FILE = 32 * 1024**2  # bytes
+_NUMBER_LIST = re.compile(rb"\[\n[-+\d.e,\s]+\]")  # which is written on one line
 DEMOS = {path.stem: path for path in sorted(Path(__file__).with_name("demos").glob(f"*{SUFFIX}"))}
 
 
@@ -26,23 +27,18 @@ def load_scene(name_or_path: str | Path) -> Scene:
     if not path.is_file():
         raise InputError(f"the scene {str(name_or_path)!r} is neither a file nor a demo ({', '.join(DEMOS)})")
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"it is larger than the limit of {LARGEST_FILE >> 20} MB")
-        return scene_from_json(json.loads(path.read_bytes()), path.parent)
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path.name} is not a scene file, which is JSON: {error}") from error
+        return read_versioned(path, "scene", VERSION, lambda record, _: scene_from_json(record, path.parent))
     except OSError as error:
-        raise InputError(f"{path.name}: {error.strerror}") from error
+        raise InputError(f"{path}: {error.strerror}") from error
 
 
 def save_scene(scene: Scene, path: str | Path) -> None:
     """Replace `path` in one step, so that a failure leaves what was there."""
     path = Path(path)
-    text = json.dumps(scene_to_json(scene, path.parent), indent=2, ensure_ascii=False)
-    text = re.sub(r"\[\n[-+\d.e,\s]+\]", lambda numbers: json.dumps(json.loads(numbers[0])), text)
-    write_atomically(path, f"{text}\n".encode())
+    text = to_bytes(scene_to_json(scene, path.parent))
+    write_atomically(
+        path, _NUMBER_LIST.sub(lambda numbers: json.dumps(json.loads(numbers[0])).encode(), text)
+    )
 
 
 def scene_to_json(scene: Scene, folder: str | Path) -> dict[str, Any]:
@@ -59,11 +55,7 @@ def scene_to_json(scene: Scene, folder: str | Path) -> dict[str, Any]:
 def scene_from_json(record: Any, folder: str | Path) -> Scene:
     import msgspec
 
-    version = record.get("version") if isinstance(record, dict) else None
-    if not str(version).removesuffix(".0").isdecimal():
-        raise InputError(f'it is not a scene: a scene starts with "version": {VERSION}')
-    if float(str(version)) > VERSION:
-        raise InputError(f"it is a version {version} scene, from a newer bssgui: update to read it")
+    version_of(record, "scene", VERSION)
     record = _known({name: value for name, value in record.items() if name != "version"}, Scene)
     if isinstance(array := record.get("array"), str):
         beside = Path(folder, array)

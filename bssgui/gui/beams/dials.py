@@ -15,7 +15,7 @@ from bssgui.dsp.direction import angle_between
 from bssgui.gui import theme
 from bssgui.gui.beams import marks
 from bssgui.gui.beams.picture import Beam, Picture, State
-from bssgui.gui.lanes.spectrograms import state_colour, state_name
+from bssgui.gui.lanes.slots import state_colour, state_name
 from bssgui.gui.plots import axes
 from bssgui.gui.plots.polar import LABELLED_RADIUS, Curve, Dial, draw_key
 from bssgui.gui.plots.readout import ReadablePlot

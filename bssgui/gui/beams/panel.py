@@ -164,8 +164,10 @@ class BeamPanel(QStackedWidget):
         scene = self._player.scene
         gains = patterns.of_outputs(beams)
         outputs = {
-            k: Beam(k, player.name(k), gains[k], beams.azimuths[k], speaking)
-            for k, speaking in ((talker.output, talker.speaking) for talker in beams.view.talkers)
+            output: Beam(
+                output, player.name(output), gains[output], beams.azimuths[output], player.speaking(output)
+            )
+            for output in (talker.output for talker in beams.view.talkers)
         }
         noises = [scene.azimuth(*noise.place(beams.time)) for noise in scene.noises] if scene else []
         return Picture(
