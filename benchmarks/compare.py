@@ -64,10 +64,10 @@ def command_line(mixture: Path, references: list[Path]) -> Iterator[Figure]:
 
 def short_take(window: MainWindow, mixture: Path, references: list[Path]) -> Iterator[Figure]:
     start = time.perf_counter()
-    window.compare(Session(files=(mixture,), references=tuple(references), variants=VARIANTS))
-    bench = window.comparison.bench
+    window.pages.compare(Session(files=(mixture,), references=tuple(references), variants=VARIANTS))
+    bench = window.pages.comparison.bench
     yield "the same in the window", f"{wait(lambda: bench.comparison.finished, start):.1f} s", "5 s"
-    window.comparison.stop()
+    window.pages.comparison.stop()
 
 
 def long_take(window: MainWindow, path: Path, minutes: int) -> Iterator[Figure]:
@@ -76,8 +76,8 @@ def long_take(window: MainWindow, path: Path, minutes: int) -> Iterator[Figure]:
     memory, done = [], threading.Event()
     threading.Thread(target=watch_memory, args=(memory, done), daemon=True).start()
     start = time.perf_counter()
-    window.compare(Session(files=(path,), variants=VARIANTS))
-    view, bench, pictures = window.comparison, window.comparison.bench, []
+    window.pages.compare(Session(files=(path,), variants=VARIANTS))
+    view, bench, pictures = window.pages.comparison, window.pages.comparison.bench, []
     bench.pictures.arrived.connect(lambda: pictures.append(True))
     yield f"{minutes} min of 8 channels: the first picture", f"{wait(lambda: pictures, start):.1f} s", "2 s"
     yield "the first separated sound", f"{wait(lambda: bench.results[0].seconds, start):.1f} s", ""

@@ -17,7 +17,7 @@ from bssgui.separation.outside.whole import WholeFile
 from bssgui.separation.setup import Setup
 
 MOST_PRODUCTS = 1 << 27  # frames x bins x mics x mics, which the library holds at once: 2 GB
-DITHER = 1e-5  # of the input's level: silence and dead channels would make its matrices singular
+DITHER = 1e-5  # of the input's level: dead channels would make its matrices singular
 CALLBACK_EVERY = 10  # iterations, as the library has it
 
 
@@ -38,10 +38,12 @@ class Batch(WholeFile):
         setup, iterations = self.setup, self._values["iterations"]
         most = MOST_PRODUCTS / setup.bins / (len(setup.mics) * max(len(setup.mics), setup.outputs))
         self.refuse_beyond(count * setup.hop / setup.rate, most * setup.hop / setup.rate)
-        x = np.array([frame.T for frame in frames()], complex)
-        level = np.sqrt(np.mean(np.abs(x) ** 2))
-        if not level:
+        every = np.array([frame.T for frame in frames()], np.complex64)
+        heard = every.any((1, 2))  # the source models would give silent frames as much say as speech
+        if not heard.any():
             return
+        x = every[heard].astype(complex)
+        level = np.sqrt(np.mean(np.abs(x) ** 2))
         done = counter(0, CALLBACK_EVERY)
         with _seeded(), np.errstate(all="ignore"):
             noisy = x / level + DITHER * np.random.standard_normal(x.shape)
@@ -56,9 +58,10 @@ class Batch(WholeFile):
                 f"{setup.settings.info.label} found no solution: the take may be too short, "
                 "or a channel dead or a copy"
             )
-        self._spectra = np.ascontiguousarray((level * y).mT, np.complex64)
+        self._spectra = np.zeros((len(every), setup.outputs, setup.bins), np.complex64)
+        self._spectra[heard] = level * y.mT
         if setup.settings.array:
-            self.fit_filters(x.mT, count)
+            self.fit_filters(every.mT, count)
 
     def output_frame(self, index: int) -> np.ndarray:
         if index < len(self._spectra):
@@ -77,15 +80,14 @@ class AuxIva(Batch):
 
 
 class Ilrma(Batch):
-    """It needs as many channels as talkers, so spare mics are reduced to the principal components."""
+    """It starts from the whitened principal components, one for each talker, since it takes no spare mics."""
 
     def separate(self, x: np.ndarray, **common: Any) -> np.ndarray:
-        reduced = x
-        if self.setup.outputs < x.shape[2]:
-            by_bin = x.swapaxes(0, 1)
-            axes = np.linalg.eigh(by_bin.conj().mT @ by_bin)[1][..., -self.setup.outputs :]
-            reduced = (by_bin @ axes).swapaxes(0, 1)
-        y = bss.ilrma(reduced, proj_back=False, n_components=self._values["components"], **common)
+        by_bin = x.swapaxes(0, 1)
+        powers, axes = np.linalg.eigh(by_bin.conj().mT @ by_bin / len(x))
+        whitening = (axes / np.sqrt(powers[:, None]))[..., ::-1][..., : self.setup.outputs]
+        white = (by_bin @ whitening).swapaxes(0, 1)
+        y = bss.ilrma(white, proj_back=False, n_components=self._values["components"], **common)
         return self._at_reference(y, x)
 
 

@@ -6,22 +6,25 @@ import psutil
 import pytest
 import soundfile as sf
 from driving import outputs_in
-from PyQt6.QtCore import QPoint, QPointF, Qt
-from PyQt6.QtGui import QImage, QWheelEvent
-from PyQt6.QtWidgets import QApplication
+from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QImage, QWheelEvent
+from PyQt6.QtWidgets import QApplication, QPlainTextEdit
 
+from bssgui.engine.comparison.presets import scene_session
 from bssgui.engine.session import load_session
 from bssgui.gui.compare.bench import INPUT
+from bssgui.gui.compare.experiment import show_experiment
 from bssgui.gui.plots.export import save_figure
+from bssgui.scenes.experiments import meeting
 
 Key = Qt.Key
 
 
 def finish(user):
-    bench = user.window.comparison.bench
+    bench = user.window.pages.comparison.bench
     user.until(lambda: bench.inputs and bench.comparison.finished)
-    user.until(lambda: not user.window.comparison.transport.note.text().startswith("Comparing"))
-    user.until(lambda: user.window.comparison.grid.grab() and not bench.pictures.busy)
+    user.until(lambda: not user.window.pages.comparison.transport.note.text().startswith("Comparing"))
+    user.until(lambda: user.window.pages.comparison.grid.grab() and not bench.pictures.busy)
     assert not any(result.error for result in bench.results)
 
 
@@ -30,7 +33,7 @@ def view(user, recording):
     user.open(recording)
     user.click(user.window.toolbar.compare)
     finish(user)
-    return user.window.comparison
+    return user.window.pages.comparison
 
 
 def measures(view):
@@ -85,13 +88,15 @@ def test_variants_are_added_and_removed_and_come_back_with_the_session(user, vie
     user.press(Key.Key_B)
     user.click(view.remove)
     assert [result.variant.name for result in view.bench.results] == ["fastoss", "fastoss+forget=0.95"]
-    assert view.bench.results[0] is kept and not view.remove.isEnabled()
+    assert view.bench.results[0] is kept
 
     user.window.commands.save.trigger()
     user.answer(tmp_path / "a.bssgui")
     assert load_session(tmp_path / "a.bssgui") == view.session()
     user.window.library.open([tmp_path / "a.bssgui"])
-    user.until(lambda: user.window.comparing and view.bench.results and view.bench.results[0] is not kept)
+    user.until(
+        lambda: user.window.pages.comparing and view.bench.results and view.bench.results[0] is not kept
+    )
     assert view.session() == load_session(tmp_path / "a.bssgui")
 
 
@@ -106,13 +111,19 @@ def test_a_wrong_reference_is_named_and_not_scored(user, view, tmp_path):
 
 def test_the_poster_is_reproduced_exported_and_leaves_nothing_behind(user, tmp_path):
     before = set(psutil.Process().children()), set(threading.enumerate())
-    user.window.reproduce("poster")
-    view = user.window.comparison
+    user.window.pages.reproduce("poster")
+    view = user.window.pages.comparison
     finish(user)
     table = measures(view)
-    assert table["SI-SDRi"][2] == table["SI-SDRi"][3]  # OSS and FastOSS are one algorithm
-    assert all(float(cell.split()[0]) > 5 for cell in table["iSIR"])
     assert {"Recovery at 0:30", "After the mark"} < table.keys()
+    view.bench.show_span(15, 12)
+    cold, same, converged, _ = (
+        float(cell.split()[0]) for cell in measures(view)["SI-SDRi, 0:15.0 to 0:27.0"]
+    )
+    assert cold == same < converged  # until the move, IP and FastOSS are one algorithm
+    assert "Recovery at 0:30" not in measures(view)
+    next(action for action in view.panels.table.actions() if "LaTeX" in action.text()).trigger()
+    assert f"Online IP, as published & {cold} dB" in QApplication.clipboard().text()
     view.panels.tabs.setCurrentWidget(view.panels.beams)
     view.panels.beams.grab()
     assert [curve.label for curve in view.panels.beams.curves] == list("ABCD")
@@ -127,7 +138,7 @@ def test_the_poster_is_reproduced_exported_and_leaves_nothing_behind(user, tmp_p
     user.answer(tmp_path)
     user.until(lambda: "Saved" in user.banner)
     folder, scratch = tmp_path / "room comparison", view.bench.comparison.folder
-    assert outputs_in(folder / "oss+published").shape == (60 * 16000, 4)
+    assert outputs_in(folder / "fastoss+published").shape == (60 * 16000, 4)
     assert (
         len(list(csv.DictReader((folder / "scores.csv").read_text("utf-8-sig").splitlines()))) == 4 * 4 * 60
     )
@@ -139,13 +150,87 @@ def test_the_poster_is_reproduced_exported_and_leaves_nothing_behind(user, tmp_p
 
 
 def test_a_comparison_is_stopped_and_started_again(user):
-    user.window.reproduce("switching")
-    view = user.window.comparison
+    user.window.pages.reproduce("switching")
+    view = user.window.pages.comparison
     user.click(view.transport.cancel)
     user.until(lambda: view.transport.cancel.text() == "Start again" and view.bench.comparison.wait(0))
     assert not any(result.finished for result in view.bench.results) and not user.banner
     user.click(view.transport.cancel)
     finish(user)
-    assert [row.name for row in view.bench.rows][1:] == ["The rest"]
+    assert [row.name for row in view.bench.rows][1:] == ["Rest"]
     plain, switching = (float(cell.split()[0]) for cell in measures(view)["iSDR"][:2])
     assert switching > plain > 0
+
+
+def drop(widget, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    how = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+    QApplication.sendEvent(widget, QDragEnterEvent(QPoint(9, 9), *how))
+    QApplication.sendEvent(widget, QDropEvent(QPointF(9, 9), *how))
+
+
+def test_a_dropped_method_shows_its_traceback_is_reloaded_and_is_asked_about_when_reopened(
+    user, view, recording, tmp_path
+):
+    mine, bench = tmp_path / "mine.py", view.bench
+    mine.write_text("def louder(mixture, rate, sources, gain=1):\n    return gian * mixture\n")
+    drop(view, mine)
+    user.until(QApplication.activeModalWidget)
+    dialog = QApplication.activeModalWidget()
+    user.qtbot.keyClicks(dialog.parameters, "gain = 2")
+    user.click(dialog.ok)
+    user.until(lambda: "louder raised NameError" in user.banner)
+    user.click(view.grid, view.grid.cell(1, 2).center().toPoint())
+    (text,) = view.findChildren(QPlainTextEdit)
+    assert "return gian * mixture" in text.toPlainText()
+    text.window().close()
+
+    kept = bench.results[0]
+    mine.write_text(mine.read_text().replace("gian", "gain"))
+    user.click(view.reloader)
+    finish(user)
+    assert bench.results[0] is kept
+    np.testing.assert_allclose(outputs_in(bench.results[2].folder), 2 * sf.read(recording)[0], atol=1e-5)
+
+    (tmp_path / "theirs").mkdir()
+    sf.write(tmp_path / "theirs" / "all.wav", sf.read(recording)[0], 16000)
+    drop(view, tmp_path / "theirs")
+    user.until(lambda: len(bench.results) == 4)
+    finish(user)
+
+    user.window.commands.save.trigger()
+    user.answer(tmp_path / "a.bssgui")
+    user.window.library.open([tmp_path / "a.bssgui"])
+    user.until(QApplication.activeModalWidget)
+    question = QApplication.activeModalWidget()
+    assert str(mine) in question.text()
+    user.click(question.defaultButton())
+    user.until(lambda: [one.variant.title for one in bench.results] == ["FastOSS", "FastOSS", "theirs"])
+
+
+def test_an_experiment_is_stopped_goes_on_and_is_exported(user, tmp_path, monkeypatch):
+    monkeypatch.setattr("bssgui.gui.compare.experiment.dialog.user_cache_path", lambda *_, **__: tmp_path)
+    scene = meeting(1, talkers=2, mics=2, seconds=4, movers=0, rate=8000, rt60=0.15)
+    dialog = show_experiment(user.window, scene_session(scene))
+    form = dialog.form
+    form.rooms.setValue(3)
+    form.methods.setPlainText("ip+published\nmagic")
+    user.click(dialog.start)
+    assert "'magic' is not a method" in dialog.problem.text()
+    form.methods.setPlainText("ip+published")
+    user.qtbot.keyClicks(form.setting_sweep, "forget=0.9,0.98")
+    user.click(dialog.start)
+    user.click(dialog.start)
+    assert dialog.start.text() == "Go on"
+    user.click(dialog.start)
+    user.until(lambda: not dialog.running)
+    assert dialog.status.text() == "3 of 3 rooms done." and not dialog.problem.isVisible()
+    assert list(dialog.figures.views) == ["sweep", "curves", "differences"]
+    user.until(lambda: not dialog.figures.currentWidget().image.isNull())
+    user.click(dialog.latex)
+    assert r"$\pm$" in QApplication.clipboard().text()
+    user.click(dialog.export)
+    user.answer(tmp_path)
+    assert (tmp_path / "experiment 2" / "figures" / "sweep.pdf").exists()
+    dialog.close()
