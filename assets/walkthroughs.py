@@ -30,7 +30,7 @@ from bssgui.gui.window import MainWindow  # noqa: E402
 from bssgui.scenes import load_scene  # noqa: E402
 from bssgui.separation.settings import Settings  # noqa: E402
 
-SIZE = (1180, 660)
+SIZE = (1300, 700)
 MEETING = load_scene("meeting")
 
 
@@ -76,6 +76,7 @@ def recording(mixture: Path, room: rig.Rig) -> None:
         player = window.player
         window.library.open([mixture])
         player.send(commands.Play(False))
+        settle(player)
         player.seek(31)
         settle(player)
         player.rename(0, "Host")
@@ -104,7 +105,7 @@ def live(mixture: Path, room: rig.Rig) -> None:
         window.present.trigger()
         window.showNormal()
         window.resize(*SIZE)
-        window.workspace.columns.setSizes([720, 440])
+        window.workspace.columns.setSizes([800, 480])
         clear_banner(window)
         player.send(commands.Replay(3))
         until(lambda: player.snapshot.replay and player.snapshot.replay.source is not None)
@@ -113,7 +114,9 @@ def live(mixture: Path, room: rig.Rig) -> None:
 
 def compare(mixture: Path, room: rig.Rig) -> None:
     with opened_window() as window:
-        window.pages.reproduce("poster")
+        window.library.open_demo("jump")
+        settle(window.player)
+        window.commands.compare.trigger()
         view = window.pages.comparison
         until(lambda: view.bench.inputs and view.bench.comparison.finished)
         QTest.qWait(3000)

@@ -93,6 +93,7 @@ class Banner(Strip):
         self._player = player
         self.messages: list[Message] = []
         self._covered: QWidget | None = None
+        self._at_top = True
         self._faults: tuple[str, ...] = ()
         self._silent = ""
         self._fading = QTimer(self)
@@ -102,11 +103,12 @@ class Banner(Strip):
         player.opened.connect(self._forget_input)
         player.ticked.connect(self._tick)
 
-    def float_over(self, widget: QWidget) -> None:
-        """Lie along the top of `widget`."""
+    def float_over(self, widget: QWidget, at_top: bool) -> None:
+        """Lie along the top or the bottom of `widget`, a sibling."""
         self._covered = widget
-        self.setParent(widget.parentWidget())
+        self._at_top = at_top
         widget.installEventFilter(self)
+        self._place()
 
     def tell(self, message: Message) -> None:
         """A message with no text withdraws its topic. A traceback after it goes behind a button."""
@@ -160,6 +162,8 @@ class Banner(Strip):
         if self._covered:
             box = self._covered.geometry()
             box.setHeight(max(self.usual_height, self.heightForWidth(box.width())))
+            if not self._at_top:
+                box.moveBottom(self._covered.geometry().bottom())
             self.setGeometry(box)
             self.raise_()
 
