@@ -35,7 +35,7 @@ def _board(name: str, millimetres: str, first_channel: int = 0) -> Geometry:
     return Geometry(points, name, tuple(range(first_channel, first_channel + len(points))))
 
 
-_ROTATES = "Its driver can rotate the channels each time it is opened: tap a microphone to check their order."
+_ROTATES = "Its driver can rotate the channels whenever it is opened. That spoils directions, not separation."
 _SAME_NAME = "The MATRIX Voice and Creator have the same device name: check which this is."
 
 PRESETS: dict[str, Preset] = {

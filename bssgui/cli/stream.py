@@ -97,8 +97,8 @@ def _check(arguments: argparse.Namespace) -> None:
         raise InputError("--host, --inputs and --rate are for --device; a file with no header takes --raw")
     if arguments.seconds is not None and not 0 < arguments.seconds < math.inf:
         raise InputError(f"--seconds must be more than 0, not {arguments.seconds:g}")
-    if files == [STANDARD] and sys.stdin.isatty():
-        raise InputError("standard input is the keyboard: pipe sound into this command")
+    if files == [STANDARD] and (not sys.stdin or sys.stdin.isatty()):
+        raise InputError("nothing is piped into this command, so - has no sound to read")
     if events != STANDARD and sys.stdout.isatty():
         raise InputError(
             "the sound would be printed here: pipe it into a program, or use > FILE or --events -"
