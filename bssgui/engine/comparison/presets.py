@@ -35,10 +35,10 @@ FIGURES = {
             "From converged filters": f"ip+{_CONVERGED},iss+{_CONVERGED},fastoss+{_CONVERGED}",
         },
         rooms=12,
-        note="From a cold start, the published filters have not converged by the jump, so IP gains by "
-        "going on learning. For converged filters, each method also gets this project's quick start and bin "
-        "alignment, which are not in the poster. OSS and FastOSS give the same output. All are told who "
-        "moves and when. The rooms are this project's, not the poster's.",
+        note="From a cold start, the published filters have not converged by the jump. For converged "
+        "filters, each method also gets this project's quick start and bin alignment, which are not in the "
+        "poster. OSS and FastOSS give the same output. All are told who moves and when. The rooms are this "
+        "project's, not the poster's.",
         oracle=True,
     ),
     "switching": Figure(

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from PyQt6.QtGui import QPainter
+from PyQt6.QtGui import QAction, QPainter
 
 from bssgui.engine.comparison.result import FIRST_BAND
 from bssgui.engine.comparison.style import letter
+from bssgui.errors import InputError
 from bssgui.gui.compare.bench import Bench
 from bssgui.gui.compare.drawing import variant_colour, variant_dashes
 from bssgui.gui.plots import axes
@@ -19,6 +20,9 @@ class Beams(PolarPlot):
         self.bench = bench
         self.band = FIRST_BAND  # an index into BANDS
         self._shown = -1.0
+        for action in self.findChildren(QAction, "export figure"):
+            action.triggered.disconnect()
+            action.triggered.connect(self._export)
         bench.changed.connect(self._follow_array)
         bench.moved.connect(self._follow_cursor)
 
@@ -45,6 +49,18 @@ class Beams(PolarPlot):
             if (pattern := result.pattern(self._shown, self.band, outputs.get(result))) is not None
         ]
         super().draw(painter)
+
+    def _export(self) -> None:
+        """As the report draws it: every talker, with the names, the band and the time."""
+        from bssgui.engine.comparison.report.take_charts import beam_charts
+        from bssgui.gui.compare.experiment.results import ask_to_save  # Matplotlib is slow to load
+
+        bench = self.bench
+        rows = [row for row in bench.rows if row.number is not None]
+        charts = bench.comparison and beam_charts(bench.comparison, rows, [bench.status.position], self.band)
+        if not charts:
+            raise InputError("there is no beampattern at the cursor to save")
+        ask_to_save(self, charts[0])
 
     def _follow_array(self) -> None:
         setups = (result.setup for result in self.bench.results if result.setup)

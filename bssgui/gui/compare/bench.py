@@ -17,6 +17,7 @@ from bssgui.engine.comparison.inputs import Inputs
 from bssgui.engine.comparison.player import Player, Status
 from bssgui.engine.comparison.result import Result
 from bssgui.engine.comparison.rows import Row
+from bssgui.engine.comparison.style import letter
 from bssgui.engine.comparison.track import Track
 from bssgui.engine.comparison.workers import Workers
 from bssgui.engine.session import Session
@@ -250,7 +251,11 @@ class Bench(QObject):
 def _problems(comparison: Comparison) -> list[str]:
     if not (inputs := comparison.inputs):
         return [f"Nothing can be compared: {comparison.error}"] if comparison.error else []
-    errors = [f"{one.variant.label} failed: {one.error}" for one in comparison.results if one.error]
+    errors = [
+        f"Variant {letter(index)} failed: {one.error}"
+        for index, one in enumerate(comparison.results)
+        if one.error
+    ]
     unscored = [f"Not scored: {inputs.refusal}"] if inputs.refusal else []
     return [*comparison.faults, *errors, *unscored]
 

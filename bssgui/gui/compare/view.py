@@ -73,23 +73,25 @@ class CompareView(QWidget):
         self.oracle.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.oracle.clicked.connect(lambda on: bench.open(replace(bench.session, oracle=on)))
 
-        rows = QSplitter(Qt.Orientation.Vertical)
-        rows.addWidget(card(column(self.overview, self.grid, spacing=0, margins=(4, 6, 4, 4))))
-        rows.addWidget(self.panels)
-        rows.setSizes([400, 230])
-        rows.setStretchFactor(0, 3)
-        rows.setStretchFactor(1, 2)
-        rows.setChildrenCollapsible(False)
-        rows.setHandleWidth(8)
         bar = row(
             *(self.transport, self.oracle, self.references, 4),
             *(self.reloader, self.add, self.edit, self.remove, self.experiment),
             spacing=6,
+            margins=(4, 0, 4, 2),
         )
         bar.setStretch(0, 1)
-        layout = column(bar, rows, spacing=6)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        # The bar is at the bottom, since the window's banner lies over the top of the page.
+        pictures = column(self.overview, self.grid, bar, spacing=0, margins=(4, 6, 4, 4))
+        pictures.setStretch(1, 1)
+        rows = QSplitter(Qt.Orientation.Vertical)
+        rows.addWidget(card(pictures))
+        rows.addWidget(self.panels)
+        rows.setSizes([430, 230])
+        rows.setStretchFactor(0, 3)
+        rows.setStretchFactor(1, 2)
+        rows.setChildrenCollapsible(False)
+        rows.setHandleWidth(8)
+        self.setLayout(column(rows))
 
         bench.problem.connect(self.problem)
         bench.exported.connect(self.exported)

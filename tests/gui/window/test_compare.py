@@ -128,6 +128,11 @@ def test_the_poster_is_reproduced_exported_and_leaves_nothing_behind(user, tmp_p
     view.panels.beams.grab()
     assert [curve.label for curve in view.panels.beams.curves] == list("ABCD")
 
+    view.panels.beams.actions()[0].trigger()
+    user.answer(tmp_path / "beams.svg")
+    assert all(
+        text in (tmp_path / "beams.svg").read_text("utf-8") for text in ("French, 2 kHz, 0:00", "FastOSS")
+    )
     for plot in (view.grid, view.panels.scores, view.panels.cost):
         save_figure(plot, tmp_path / "figure.svg")
         assert "FastOSS" in (tmp_path / "figure.svg").read_text("utf-8")
