@@ -70,9 +70,12 @@ class BssEval:
         return sdr, sir if sources > 1 else np.full_like(sir, np.nan)
 
     def _add_cross_spectra(self, spectra: np.ndarray, block: np.ndarray) -> np.ndarray:
-        earlier = rfft(block[:, : self._talkers + 1].T, FFT).conj()
-        for signal in np.flatnonzero(block[TAPS:].any(0)):  # outputs that are not in use cost nothing
-            spectra[signal] += earlier * rfft(np.pad(block[TAPS:, signal], (TAPS, 0)), FFT)
+        signals = block.T.copy()
+        earlier = rfft(signals[: self._talkers + 1], FFT).conj()
+        signals[:, :TAPS] = 0
+        used = np.flatnonzero(signals.any(1))  # outputs that have no talker cost nothing
+        for signal, later in zip(used, rfft(signals[used], FFT), strict=True):
+            spectra[signal] += earlier * later
         return spectra
 
     def _correlations(self) -> np.ndarray:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from bssgui.scoring.bss_eval import BssEval
 from bssgui.scoring.si_sdr import STEPS_PER_SECOND, Tally, assign
@@ -16,6 +17,7 @@ CURVE_POINTS = 900  # at most; a long file gets longer stretches
 CURVE_FLOOR_DB = -20  # a silent output scores -100 dB, which would swamp any mean
 LEVEL_SECONDS = 5  # the level to recover is the mean over this long before the move
 RECOVERED_DB = 3  # how near to that level counts as recovered
+HOLD_SECONDS = 10  # for which every stretch must then stay so
 SWAP_DB = 3  # how much better another output must carry a talker for that to be a swap
 
 
@@ -142,7 +144,7 @@ class Scorer:
 
 
 def _recovery(matched: _Matched, judged: np.ndarray, move: float, until: float) -> Recovery:
-    """The wait until a good stretch, after which the score does not sag again before `until`."""
+    """The wait until the score is back, holds, and does not sag again before `until`."""
 
     def level(starts: np.ndarray) -> np.ndarray:
         return _mean(matched.improvements(starts, starts + CURVE_SECONDS)[:, judged])
@@ -153,14 +155,16 @@ def _recovery(matched: _Matched, judged: np.ndarray, move: float, until: float) 
     waits = np.arange(0, until - CURVE_SECONDS - move + step / 2, step)
     if not before > RECOVERED_DB or not len(waits):
         return Recovery(move, before, np.nan)
-    levels, enough = level(move + waits), before - RECOVERED_DB
-    # A sag is judged over as long as the earlier level was, since single stretches scatter widely.
+    levels = level(move + waits)
+    enough = before - RECOVERED_DB
+    low = levels < enough
+    hold = round(HOLD_SECONDS / step)
+    good = (levels >= enough) & ~sliding_window_view(np.pad(low, (0, hold)), hold + 1).any(1)
+    # Later on only a long sag counts, since over many minutes some single stretch is always low.
     span = min(len(levels), round((LEVEL_SECONDS - CURVE_SECONDS) / step) + 1)
-    sags = np.flatnonzero(_mean(np.lib.stride_tricks.sliding_window_view(levels, span)) < enough)
-    good = levels >= enough
+    sags = np.flatnonzero(_mean(sliding_window_view(levels, span)) < enough)
     if len(sags):
-        last = sags[-1] + np.flatnonzero(levels[sags[-1] :][:span] < enough)[-1]
-        good[: last + 1] = False
+        good[: sags[-1] + 1] = False
     return Recovery(move, before, float(waits[good][0]) if good.any() else np.inf)
 
 

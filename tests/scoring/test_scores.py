@@ -100,7 +100,15 @@ def test_an_extraction_is_judged_by_its_talker_and_not_by_the_rest(count, order)
 
 @pytest.mark.parametrize(
     ("broken", "seconds"),
-    [((0, 0), 0), ((10, 13), 3), ((13, 22), 12), ((10, 30), np.inf), ((25, 30), np.inf), ((0, 30), np.nan)],
+    [
+        ((0, 0), 0),
+        ((10, 13), 3),
+        ((13, 22), 12),
+        ((16, 16.5), 6.5),
+        ((10, 30), np.inf),
+        ((25, 30), np.inf),
+        ((0, 30), np.nan),
+    ],
 )
 def test_recovery_is_how_long_the_separation_stays_lost(broken, seconds):
     references = noises(30, 2)

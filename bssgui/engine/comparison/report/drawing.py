@@ -161,6 +161,6 @@ def _polar(axes: Any, chart: Chart, panel: Panel, look: Look) -> None:
             angles, gains, markevery=_staggered(series, place, len(panel.series)), **_line(series, look)
         )
     axes.set_rlim(*SHOWN_DB)
-    axes.set_rgrids((-20, -10, 0), (number(-20), number(-10), "0 dB"), angle=67.5, fontsize=6)
-    axes.set_thetagrids(range(0, 360, 45), fontsize=6.5)
+    axes.set_rgrids((-20, -10, 0), (number(-20), number(-10), "0 dB"), angle=45, fontsize=6)
+    axes.set_thetagrids(range(0, 360, 90), fontsize=6.5)
     axes.tick_params(axis="x", pad=-1)
