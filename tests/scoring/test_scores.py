@@ -104,7 +104,7 @@ def test_an_extraction_is_judged_by_its_talker_and_not_by_the_rest(count, order)
         ((0, 0), 0),
         ((10, 13), 3),
         ((13, 22), 12),
-        ((16, 16.5), 6.5),
+        ((16, 17), 7),
         ((10, 30), np.inf),
         ((25, 30), np.inf),
         ((0, 30), np.nan),
