@@ -147,6 +147,10 @@ class Settings:
         if self.uses("direction") and self.array is None:
             raise InputError("aiming at a direction needs the array's geometry")
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the cached `info`, so that another process looks at a user's file as it is by then."""
+        return {name: getattr(self, name) for name in OPTIONS}
+
     @cached_property
     def info(self) -> MethodInfo:
         return method_info(self.method)

@@ -43,6 +43,7 @@ class Learner:
         self.age = 0.0  # seconds of sound since the start or a restart
         self.reordered: np.ndarray | None = None  # the last alignment's order, for whoever must follow it
         self._quick, self._align, self._replay = uses("quick_start"), uses("align"), uses("keep_talkers")
+        self._remembers = not setup.settings.published or self._quick or self._align or self._replay
         self._next_review = REVIEW_SECONDS[0]
         self._due = Past()  # frames to rehearse, each with its forgetting factor
         self._resumed = False
@@ -58,7 +59,7 @@ class Learner:
         """Take note of a frame that holds sound, and the outputs that it gave."""
         self.model.observe(x)
         self.frames += 1
-        if not self.setup.settings.published and self.frames % self.history.stride == 0:
+        if self._remembers and self.frames % self.history.stride == 0:
             self.history.add(self.frames, x, self.clarity(y))
 
     def update(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
