@@ -38,6 +38,3 @@ class ProgressBar:
 
     def __exit__(self, *_: object) -> None:
         self.clear()
-
-
-Progress = ProgressBar

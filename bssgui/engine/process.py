@@ -17,6 +17,7 @@ from bssgui.engine import commands
 from bssgui.engine.child import Parent
 from bssgui.engine.client import NEXT
 from bssgui.engine.commands import Command
+from bssgui.engine.comparison.listening import Listening, OpenTracks
 from bssgui.engine.cues import Cues
 from bssgui.engine.job import Job
 from bssgui.engine.live.microphone import LiveSource, open_microphone
@@ -105,6 +106,8 @@ class Server:
                 self._open("Opening", lambda: open_files(command))
             case commands.OpenScene():
                 self._open("Building the room", lambda: open_scene(command))
+            case OpenTracks():
+                self._use(Listening(command))
             case commands.OpenMicrophone():
                 if isinstance(source, LiveSource):  # it may hold the very device
                     self._use(None)

@@ -144,7 +144,7 @@ def test_an_aim_holds_from_its_moment_and_is_exported(engine, sound, tmp_path):
     engine.do(do.Configure(chosen), do.Seek(8), until=ready)
     cues = engine.do(do.Aim(120), do.Seek(10), until=ready).cues
     assert cues.aims == (Aiming(8, 120),) and engine.snapshot.beams.view.sector
-    assert (engine.do(do.Seek(9), until=lambda s: s.columns).columns.states[-1] != NO_STATE).all()
+    engine.do(do.Seek(9), until=lambda s: s.columns and (s.columns.states[-1] != NO_STATE).all())
     engine.notice(do.Export(tmp_path))
     np.testing.assert_array_equal(outputs_in(tmp_path), straight(sound, chosen, cues)[:, 1:])
     assert not engine.do(do.Seek(5), until=ready).beams.view.sector

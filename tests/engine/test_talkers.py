@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sys
 import threading
 from dataclasses import replace
 
@@ -223,6 +224,7 @@ def test_best_quality_plays_meanwhile_can_be_cancelled_and_learns_from_the_marks
     assert given[-1] == []
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not let an open file be replaced")
 def test_an_export_notices_that_its_input_was_replaced(played, sound, out):
     played.do()
     sf.write(other := out.with_name("other.wav"), np.zeros((RATE, 4)), RATE)
