@@ -75,9 +75,8 @@ def test_the_manual_leads_from_a_short_method_to_a_figure_with_intervals(tmp_pat
         np.reshape([float(row["si_sdri_db"]) for row in rows if row["method"] == name], (3, 2)).mean(1)
         for name in names
     )
-    assert (
-        float(next(row["mean"] for row in table(out / "means.csv")[::-1] if row["measure"] == "before")) > 3
-    )
+    means = {(row["method"], row["measure"]): row["mean"] for row in table(out / "means.csv")}
+    assert float(means[names[1], "before"]) > 3
     paired = table(out / "differences.csv")[0]
     assert (paired["minus"], paired["method"], paired["measure"]) == (*names, "si_sdri")
     expected = stats.ttest_rel(mine, first).confidence_interval()

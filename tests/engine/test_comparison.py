@@ -12,11 +12,12 @@ from driving import eventually, outputs_in
 
 from bssgui.audio.playhead import Playhead
 from bssgui.audio.writer import WaveWriter
+from bssgui.engine.client import Engine
 from bssgui.engine.comparison.comparison import Comparison
-from bssgui.engine.comparison.player import CHUNK, reader
-from bssgui.engine.comparison.result import THE_REST, Progress, Result
+from bssgui.engine.comparison.listening import CHUNK, Disown, OpenTracks, reader
+from bssgui.engine.comparison.result import THE_REST, Result, VariantProgress
 from bssgui.engine.comparison.rows import arrange
-from bssgui.engine.comparison.track import Track
+from bssgui.engine.comparison.track import FileTrack
 from bssgui.engine.comparison.workers import Workers
 from bssgui.engine.cues import Cues, Name
 from bssgui.engine.opening import open_paths
@@ -38,7 +39,7 @@ def result(method, found, order=None):
     """`found` has the outputs that are in use. The others are silent."""
     setup = Setup.resolve(Settings(method), 3, RATE)
     sketch = np.pad(found, ((0, 0), (0, setup.outputs - found.shape[1])))
-    progress = Progress(
+    progress = VariantProgress(
         setup, found=tuple(range(found.shape[1])), sketch=sketch, order=order and np.array(order)
     )
     return Result(Variant(method), Settings(method), Path(), progress)
@@ -125,7 +126,7 @@ def test_a_call_is_cancelled_or_fails_and_the_worker_goes_on(workers, tmp_path):
 def test_switching_tracks_goes_on_at_the_same_sample_with_no_gap(tmp_path):
     ramp = np.linspace(0.1, 0.4, 3 * CHUNK, dtype="f4")
     sf.write(tmp_path / "both.wav", np.column_stack([ramp, 2 * ramp]), RATE, "FLOAT")
-    first, second = (reader(Track((tmp_path / "both.wav",), channel), len(ramp)) for channel in (0, 1))
+    first, second = (reader(FileTrack((tmp_path / "both.wav",), channel), len(ramp)) for channel in (0, 1))
     head = Playhead(first, RATE, len(ramp))
     head.playing = True
     before = head.render(CHUNK - 100, RATE)
@@ -137,7 +138,7 @@ def test_switching_tracks_goes_on_at_the_same_sample_with_no_gap(tmp_path):
 
 
 def test_a_growing_file_is_drawn_and_heard_as_far_as_it_has_come(tmp_path):
-    track = Track((tmp_path / "tone.wav",))
+    track = FileTrack((tmp_path / "tone.wav",))
     tone = 0.01 * np.sin(2 * np.pi * 1000 * np.arange(5 * RATE) / RATE)
     read = reader(track, 10 * RATE)
     with WaveWriter(track.paths[0], RATE, 1) as writer:
@@ -149,3 +150,14 @@ def test_a_growing_file_is_drawn_and_heard_as_far_as_it_has_come(tmp_path):
     assert picture[:10, 64] == pytest.approx(170, abs=3)  # -40 dB
     assert not picture[10:].any()
     np.testing.assert_allclose(read(7 * RATE, 10), tone[:10], atol=1e-6)
+
+
+@pytest.mark.parametrize("disowned", [False, True])
+def test_the_engine_clears_up_a_comparison_whose_window_has_died(disowned, tmp_path):
+    (tmp_path / "scratch").mkdir()
+    with Engine() as engine:
+        engine.send(OpenTracks(RATE, RATE, tmp_path / "scratch"))
+        if disowned:
+            engine.send(Disown())
+        eventually(lambda: engine.poll() and engine.settled)
+    assert (tmp_path / "scratch").exists() == disowned

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bssgui.engine.comparison.evaluation import Destination
 from bssgui.engine.comparison.inputs import Inputs, open_inputs
-from bssgui.engine.comparison.result import Progress, Result
+from bssgui.engine.comparison.result import Result, VariantProgress
 from bssgui.engine.comparison.rows import Row, arrange
 from bssgui.engine.comparison.truth import heard_moves, true_scene
 from bssgui.engine.comparison.workers import Workers
@@ -191,7 +191,7 @@ class Comparison:
         return self._workers.call(f"{_HERE}.job:sight", *arguments, stop=self._stop)
 
     def _separate(self, result: Result, stop: threading.Event) -> None:
-        def news(progress: Progress) -> None:
+        def news(progress: VariantProgress) -> None:
             result.advance(progress)
             self._changed()
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from bssgui.engine.comparison.inputs import Inputs
-from bssgui.engine.comparison.result import Progress
+from bssgui.engine.comparison.result import VariantProgress
 from bssgui.engine.snapshot import Task
 from bssgui.errors import InputError
 from bssgui.scoring.scores import Scorer
@@ -22,7 +22,7 @@ BLOCK_SECONDS = 0.5
 SKETCH_SAMPLES = 1 << 15
 NEWS_SECONDS, SCORES_SECONDS = 0.25, 4.0  # of wall time between reports, and between interim scores
 
-Tell = Callable[[Progress | None], None]  # raises to cancel
+Tell = Callable[[VariantProgress | None], None]  # raises to cancel
 
 
 @dataclass(frozen=True)
@@ -70,18 +70,18 @@ class Evaluation:
             return
         self._told = now
         if not self.samples:
-            self._tell(Progress(self.setup, learnt=task.done or 0))
+            self._tell(VariantProgress(self.setup, learnt=task.done or 0))
         elif not self._interim:
-            self._tell(Progress(self.setup, seconds=self.samples / self.inputs.take.rate))
+            self._tell(VariantProgress(self.setup, seconds=self.samples / self.inputs.take.rate))
         elif now - self._scored < SCORES_SECONDS:
             self._tell(self.progress())
         else:
             self._tell(self.scored())
             self._scored = time.monotonic()
 
-    def progress(self) -> Progress:
+    def progress(self) -> VariantProgress:
         self._sketch = [np.concatenate(self._sketch)]
-        return Progress(
+        return VariantProgress(
             self.setup,
             seconds=self.samples / self.inputs.take.rate,
             found=tuple(np.flatnonzero(self._found).tolist()),
@@ -89,5 +89,5 @@ class Evaluation:
             order=self.scorer.order() if self.scorer else None,
         )
 
-    def scored(self) -> Progress:
+    def scored(self) -> VariantProgress:
         return replace(self.progress(), scores=self.scorer.scores() if self.scorer else None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bssgui.audio.recording import Mixture, Recording
-from bssgui.engine.comparison.track import Track
+from bssgui.engine.comparison.track import FileTrack
 from bssgui.engine.comparison.truth import true_scene
 from bssgui.engine.session import Session
 from bssgui.errors import InputError
@@ -29,12 +29,12 @@ class Inputs:
     refusal: str = ""  # why the references that were given cannot be scored against
 
     @property
-    def mixture(self) -> Track:
-        return Track.of(self.take, self.channel)
+    def mixture(self) -> FileTrack:
+        return FileTrack.of(self.take, self.channel)
 
-    def reference(self, talker: int) -> Track:
+    def reference(self, talker: int) -> FileTrack:
         assert self.references
-        return Track.of(self.references.files[talker], self.channel)
+        return FileTrack.of(self.references.files[talker], self.channel)
 
     def close(self) -> None:
         for recording in (self.take, *(self.references.files if self.references else ())):
@@ -50,7 +50,7 @@ def open_inputs(
     channel = setup.mics[session.settings.reference_mic]
     scene = true_scene(session)
     paths = files if session.mixed else references
-    inputs = Inputs(take, channel, Track.of(take, channel).shown_range(), moves)
+    inputs = Inputs(take, channel, FileTrack.of(take, channel).shown_range(), moves)
     if not paths:
         return inputs
     try:

@@ -12,7 +12,7 @@ import numpy as np
 from bssgui.dsp.beampattern import band_patterns
 from bssgui.engine.comparison.evaluation import Destination, Evaluation, Tell
 from bssgui.engine.comparison.inputs import Inputs
-from bssgui.engine.comparison.result import BANDS, Progress
+from bssgui.engine.comparison.result import BANDS, VariantProgress
 from bssgui.engine.comparison.stopwatch import Stopwatch
 from bssgui.engine.cues import Cues
 from bssgui.engine.export import separate_to_folder
@@ -96,7 +96,7 @@ class _Watcher(Evaluation):
         if start // self.block % self._pattern_every == 0:
             self._keep_patterns()
 
-    def progress(self) -> Progress:
+    def progress(self) -> VariantProgress:
         patterns = tuple(self._patterns)
         self._patterns.clear()
         return replace(super().progress(), events=tuple(self.pipeline.events), patterns=patterns)

@@ -16,7 +16,7 @@ import numpy as np
 from bssgui.audio.playhead import Playhead
 from bssgui.audio.speaker import Speaker
 from bssgui.engine import commands
-from bssgui.engine.comparison.track import Track
+from bssgui.engine.comparison.track import FileTrack
 from bssgui.engine.comparison.workers import EXIT_SECONDS
 from bssgui.engine.snapshot import Stream
 from bssgui.engine.source import Source
@@ -40,7 +40,7 @@ class OpenTracks(commands.Command):
 
 @dataclass(frozen=True)
 class Hear(commands.Command):
-    track: Track | None  # None is silence
+    track: FileTrack | None  # None is silence
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Listening(Source):
             shutil.rmtree(self._scratch, ignore_errors=True)
 
 
-def reader(track: Track | None, samples: int) -> Callable[[int, int], np.ndarray | None]:
+def reader(track: FileTrack | None, samples: int) -> Callable[[int, int], np.ndarray | None]:
     """Reads `track` as a `Playhead` asks. It gives None for what is still to be written."""
 
     @lru_cache(4)

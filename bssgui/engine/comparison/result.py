@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bssgui.engine.comparison.track import Track
+from bssgui.engine.comparison.track import FileTrack
 from bssgui.engine.folder import REST, source_path
 from bssgui.engine.variant import Variant
 from bssgui.scoring.scores import Scores
@@ -40,7 +40,7 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Progress:
+class VariantProgress:
     """What a running variant has to tell. The last one has the `cost`."""
 
     setup: Setup | None  # None for another tool's results
@@ -61,12 +61,12 @@ class Result:
     variant: Variant
     settings: Settings
     folder: Path
-    progress: Progress | None = None  # None while it waits its turn
+    progress: VariantProgress | None = None  # None while it waits its turn
     patterns: list[tuple[float, np.ndarray]] = field(default_factory=list)
     scores: Scores | None = None
     error: str = ""  # any lines after the first are the traceback of a user's method
 
-    def advance(self, progress: Progress) -> None:
+    def advance(self, progress: VariantProgress) -> None:
         self.patterns += progress.patterns
         self.scores = progress.scores or self.scores
         self.progress = progress
@@ -101,8 +101,8 @@ class Result:
     def path(self, output: int) -> Path:
         return self.folder / REST if output == THE_REST else source_path(self.folder, output)
 
-    def track(self, output: int) -> Track:
-        return Track((self.path(output),))
+    def track(self, output: int) -> FileTrack:
+        return FileTrack((self.path(output),))
 
     def marks(self, output: int) -> list[Event]:
         return [event for event in self.progress.events if event.source == output] if self.progress else []

@@ -20,14 +20,14 @@ MOST_AVERAGED = 4  # windows per column
 
 
 @dataclass(frozen=True)
-class Track:
+class FileTrack:
     paths: tuple[Path, ...]
     channel: int = 0
     mixed: bool = False
     raw: RawFormat | None = None
 
     @classmethod
-    def of(cls, recording: Recording, channel: int) -> Track:
+    def of(cls, recording: Recording, channel: int) -> FileTrack:
         channel = min(channel, recording.channels - 1)
         return cls(recording.paths, channel, isinstance(recording, Mixture), recording.raw)
 

@@ -14,15 +14,15 @@ from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 from bssgui.audio.choice import Device
 from bssgui.engine.comparison.comparison import Comparison
 from bssgui.engine.comparison.inputs import Inputs
-from bssgui.engine.comparison.player import Player, Status
 from bssgui.engine.comparison.result import Result
 from bssgui.engine.comparison.rows import Row
 from bssgui.engine.comparison.style import letter
-from bssgui.engine.comparison.track import Track
+from bssgui.engine.comparison.track import FileTrack
 from bssgui.engine.comparison.workers import Workers
 from bssgui.engine.session import Session
 from bssgui.engine.variant import Variant
 from bssgui.errors import explain
+from bssgui.gui.compare.listener import Listener, Status
 from bssgui.gui.compare.pictures import Pictures
 from bssgui.ticks import Span
 
@@ -55,8 +55,8 @@ class Bench(QObject):
         self.speaker: Device | None = None
         self.exporting: Future[None] | None = None
         self._workers: Workers | None = None
-        self._player: Player | None = None
-        self._heard: Track | None = None
+        self._listener: Listener | None = None
+        self._heard: FileTrack | None = None
         self._start = 0.0  # where the cursor goes once the take is open
         self._told: set[str] = set()
         self._chores: ThreadPoolExecutor | None = None  # exports and clearing up, in order
@@ -87,7 +87,7 @@ class Bench(QObject):
 
     @property
     def status(self) -> Status:
-        return self._player.status if self._player else Status()
+        return self._listener.status if self._listener else Status()
 
     def open(self, session: Session, position: float = 0.0) -> None:
         self._leave()
@@ -143,7 +143,7 @@ class Bench(QObject):
         self._chores = self._workers = None
         self.changed.emit()
 
-    def track(self, row: Row, column: int) -> Track | None:
+    def track(self, row: Row, column: int) -> FileTrack | None:
         if not self.inputs:
             return None
         if column == INPUT:
@@ -163,17 +163,16 @@ class Bench(QObject):
         self._refresh()
 
     def play(self, playing: bool) -> None:
-        if self._player:
+        if self._listener:
             start, end = self.span if self.looping else (0, self.seconds)
             if playing and not start <= self.status.position < end - 0.01:
-                self._player.seek(start)
-            self._player.choose_speaker(self.speaker)
-            self._player.play(playing)
+                self._listener.seek(start)
+            self._listener.play(playing, self.speaker)
             self.moved.emit()
 
     def seek(self, time: float) -> None:
-        if self._player:
-            self._player.seek(min(max(time, 0), self.seconds))
+        if self._listener:
+            self._listener.seek(min(max(time, 0), self.seconds))
             self._show_cursor()
 
     def show_span(self, start: float, length: float) -> None:
@@ -193,12 +192,13 @@ class Bench(QObject):
     def _leave(self) -> None:
         self._timer.stop()
         self.pictures.clear()
-        if self._player:
-            self._player.close()
+        if self._listener and self._chores:
+            self._listener.silence()
+            self._chores.submit(self._listener.close)
         if self.comparison and self._chores:
             self.comparison.cancel()
             self._chores.submit(_clear_up, self.comparison)
-        self.comparison = self.inputs = self._player = self._heard = None
+        self.comparison = self.inputs = self._listener = self._heard = None
         self.rows, self.row, self.column, self.mixture_heard = [], 0, 0, False
         self._told.clear()
 
@@ -212,19 +212,19 @@ class Bench(QObject):
         if comparison.inputs and not self.inputs:
             self.inputs = comparison.inputs
             self.span = (0, self.seconds)
-            self._player = Player(
+            self._listener = Listener(
                 self.inputs.take.rate, self.inputs.take.samples, comparison.folder, self._sound.emit
             )
             self.seek(self._start)
         self.rows = comparison.rows() or [Row("")]
         self.row, self.column = min(self.row, len(self.rows) - 1), min(self.column, len(self.results) - 1)
-        if self.inputs and self._player:
+        if self.inputs and self._listener:
             heard = (
                 self.inputs.mixture if self.mixture_heard else self.track(self.rows[self.row], self.column)
             )
             if heard != self._heard:
                 self._heard = heard
-                self._player.hear(heard)
+                self._listener.hear(heard)
         for problem in () if comparison.cancelled else _problems(comparison):
             if problem not in self._told:
                 self._told.add(problem)
@@ -233,7 +233,10 @@ class Bench(QObject):
         self.changed.emit()
 
     def _follow_sound(self) -> None:
-        status, (start, end) = self.status, self.span
+        if self._listener:
+            self._listener.poll()
+        status = self.status
+        start, end = self.span
         if self.looping and status.position >= end and (status.playing or status.position >= self.seconds):
             self.seek(start)
             self.play(True)

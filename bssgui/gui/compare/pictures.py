@@ -12,7 +12,7 @@ from PyQt6.QtCore import QObject, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QImage, QPainter
 
 from bssgui.engine.comparison.inputs import Inputs
-from bssgui.engine.comparison.track import Track
+from bssgui.engine.comparison.track import FileTrack
 from bssgui.errors import InputError
 from bssgui.gui import theme
 from bssgui.gui.plots.colours import to_image
@@ -24,7 +24,7 @@ STEPS = 32  # in which the picture of a growing file is brought up to date
 
 @dataclass(frozen=True)
 class _Want:
-    track: Track
+    track: FileTrack
     span: Span
     shown: Span  # dB
     width: int
@@ -58,7 +58,7 @@ class Pictures(QObject):
         painter: QPainter,
         place: Hashable,
         area: QRectF,
-        track: Track,
+        track: FileTrack,
         span: Span,
         inputs: Inputs,
         until: float,

@@ -43,8 +43,8 @@ class OwnFrames(Method):
         return outputs
 
     def view(self) -> View:
-        phases: tuple[Phase, ...] = ("adapting",) * self.setup.outputs
-        return View(self.filters(), self._steering.copy(), phases, self._name)
+        phase: Phase = "adapting"
+        return View(self.filters(), self._steering.copy(), (phase,) * self.setup.outputs, self._name)
 
     def filters(self) -> np.ndarray:
         if not hasattr(self._theirs, "filters"):

@@ -39,7 +39,8 @@ class WholeFile(Method):
         return self.output_frame(self._played - 1)
 
     def view(self) -> View:
-        phases: tuple[Phase, ...] = ("fixed",) * self.setup.outputs
+        phase: Phase = "fixed"
+        phases = (phase,) * self.setup.outputs
         return View(self._filters.copy(), self._steering.copy(), phases, self.setup.settings.info.label)
 
     def refuse_beyond(self, seconds: float, limit: float) -> None:

@@ -147,7 +147,7 @@ def test_the_poster_is_reproduced_exported_and_leaves_nothing_behind(user, tmp_p
     assert (
         len(list(csv.DictReader((folder / "scores.csv").read_text("utf-8-sig").splitlines()))) == 4 * 4 * 60
     )
-    assert "English jumps" in (folder / "report.html").read_text("utf-8")
+    assert "English jumps" in (folder / "figures" / "separation.svg").read_text("utf-8")
 
     view.stop()
     assert not scratch.exists()

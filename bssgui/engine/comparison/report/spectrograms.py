@@ -11,7 +11,7 @@ from matplotlib.colors import to_hex
 from PIL import Image
 
 from bssgui.engine.comparison.inputs import Inputs
-from bssgui.engine.comparison.track import Track
+from bssgui.engine.comparison.track import FileTrack
 from bssgui.ticks import CLOCK_STEPS, clock, ticks
 
 COLOUR_MAP = "magma"  # as in the window
@@ -27,7 +27,7 @@ def time_ticks(seconds: float, most: float) -> list[tuple[float, str]]:
     return [(time, clock(time, int(any(time % 1 for time in times)))) for time in times]
 
 
-def picture(track: Track, inputs: Inputs, columns: int) -> str:
+def picture(track: FileTrack, inputs: Inputs, columns: int) -> str:
     """A spectrogram as a data address."""
     levels = track.spectrogram(0, inputs.take.seconds, columns, inputs.shown_range)
     pixels = colormaps[COLOUR_MAP](levels.T[::-1], bytes=True)[..., :3]
