@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,11 +28,14 @@ SOUND_DB = 12  # by which a channel's loud frames stand above its quiet ones, wh
 STEADY_DB = 6  # a hiss's loudest frames stand above its usual ones by less than this
 HISS_RISE_DB = 1.5  # and it rises with that sound by less than this
 ACQUITTING_DB = 3  # by which a channel must pass those two limits to be used again
+SHARED = 0.03  # of its power, that a hiss has in common with a good channel at most
 FEWEST_FRAMES = 12  # from which hiss is judged
 
-KEPT_FRAMES = 48  # of a stream, where every other frame is looked at
-RECENT_FRAMES = 24  # of those, in which a channel must be dead or a copy
-CALM_FRAMES = 8  # between verdicts, while there is no fault
+STRIDE = 2  # a stream has one frame in so many measured
+CALM_STRIDE = 5  # once it has long had no fault
+KEPT_FRAMES = 48
+RECENT_FRAMES = 16  # of those, in which a channel must be dead or a copy
+CALM_FRAMES = 6  # between verdicts on a calm stream
 LOUDEST = 1e10  # louder samples are corrupt
 _GOOD, _DEAD, _HISSES = -1, -2, -3
 
@@ -108,7 +112,7 @@ class ChannelWatch:
         self._covariances[self._frames % RECENT_FRAMES] = covariances[0]
         self._levels[self._frames % KEPT_FRAMES] = levels[0]
         self._frames += 1
-        if self._frames > KEPT_FRAMES and self._frames % CALM_FRAMES and (self._verdicts == _GOOD).all():
+        if self._frames % CALM_FRAMES and self._is_calm():
             return False
         earlier = self.faults
         power = self._powers[: self._frames].mean(0)
@@ -119,6 +123,9 @@ class ChannelWatch:
             verdict = _HISSES if fault.hisses else _DEAD if fault.original is None else fault.original
             self._verdicts[self._mics.index(fault.channel)] = verdict
         return found != earlier
+
+    def _is_calm(self) -> bool:
+        return self._frames > KEPT_FRAMES and bool((self._verdicts == _GOOD).all())
 
     def _collect(self, fresh: np.ndarray) -> bool:
         """Add (mics, samples), and say whether there is a whole frame of sound to measure."""
@@ -131,7 +138,7 @@ class ChannelWatch:
         self._samples[:, max(0, start) : self._filled] = wanted
         if self._filled < size:
             return False
-        self._filled = min(0, self._filled - 2 * size)
+        self._filled = min(0, self._filled - size * (CALM_STRIDE if self._is_calm() else STRIDE))
         # As sound begins, a good channel can be all zeros too.
         return bool(np.ptp(self._samples[:, : size // 2], axis=1).any())
 
@@ -139,15 +146,22 @@ class ChannelWatch:
 def _measure(frames: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(frames, mics, samples) -> per frame: powers (mics), covariance in `COPY_BAND`, dB (mics, bands)."""
     size = frames.shape[2]
-    frames = frames - frames.mean(2, keepdims=True, dtype=float)
-    window = np.hanning(size + 2)[1:-1]
-    spectra = np.fft.rfft(frames * (window * np.sqrt(2 / size / (window @ window))))
-    low, high = (round(hz * size / rate) for hz in COPY_BAND)
-    parts = np.ascontiguousarray(spectra[..., low:high]).view(float)
+    frames = frames.astype(np.float32)
+    frames -= frames.mean(2, keepdims=True)
     edges = [round(hz * size / rate) for hz in BAND_EDGES]
-    below = np.cumsum(np.abs(spectra[..., : edges[-1] + 1]) ** 2, axis=2)[..., edges]
-    levels = 10 * np.log10(np.diff(below) + 1e-30)
-    return np.mean(frames**2, axis=2), parts @ parts.transpose(0, 2, 1), levels
+    spectra = np.fft.rfft(frames * _window(size))[..., : edges[-1] + 1].astype(complex)
+    low, high = (round(hz * size / rate) for hz in COPY_BAND)
+    parts = spectra[..., low:high].view(float)
+    below = np.cumsum(spectra.real**2 + spectra.imag**2, axis=2)[..., edges]
+    levels = 10 * np.log10(below[..., 1:] - below[..., :-1] + 1e-30)
+    return np.vecdot(frames, frames) / size, parts @ parts.transpose(0, 2, 1), levels
+
+
+@lru_cache(maxsize=4)
+def _window(size: int) -> np.ndarray:
+    """Scaled so that the bins' powers add up to the frame's."""
+    window = np.hanning(size + 2)[1:-1]
+    return (window * np.sqrt(2 / size / (window @ window))).astype(np.float32)
 
 
 def _judge(
@@ -158,8 +172,12 @@ def _judge(
     earlier: Sequence[ChannelFault],
 ) -> list[ChannelFault]:
     dead = power < min(power.max() * _ratio(DEAD_DB), _ratio(DEAD_DBFS))
-    hisses = _hissing(levels, ~dead, np.array([ChannelFault(mic, hisses=True) in earlier for mic in mics]))
-    alike, unlike = _likeness(covariance)
+    hissed = np.array([ChannelFault(mic, hisses=True) in earlier for mic in mics])
+    hisses = _hissing(levels, ~dead, hissed)
+    in_band = covariance.diagonal() + 1e-40
+    shared = covariance**2 / np.outer(in_band, in_band)
+    hisses &= ~(shared[:, ~hisses & ~dead] > SHARED).any(1)
+    alike, unlike = _likeness(shared, in_band)
     faults = []
     originals: list[int] = []
     for index, mic in enumerate(mics):
@@ -179,10 +197,9 @@ def _judge(
     return faults if originals else []
 
 
-def _likeness(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _likeness(shared: np.ndarray, power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two (mics, mics) masks: the pairs that are surely copies, and those that are surely not."""
-    power = covariance.diagonal() + 1e-40
-    left = 1 - covariance**2 / np.outer(power, power)
+    left = 1 - shared
     only_rounding = left * np.minimum.outer(power, power) < _ratio(ROUNDING_DBFS)
     close = left < _ratio(ROUNDED_COPY_DB)
     return (left < _ratio(COPY_DB)) | (close & only_rounding), ~close & ~only_rounding

@@ -61,6 +61,18 @@ def test_good_microphones_are_not_condemned_in_an_empty_or_a_noisy_room():
     assert_faults(array() + noise(4) * VOICE.std() * [3, 1, 0.1, 0.01], [])
 
 
+def test_a_microphone_beside_a_steady_source_that_the_others_hear_too_is_good():
+    fan = VOICE.std() * noise(1, seed=2)
+    assert_faults(array() + fan * [10, 0.1, 0.1, 0.3], [])
+
+
+def test_a_channel_that_fails_later_on_is_named():
+    broken = array()
+    broken[:, 1] = 0
+    ((when, named),) = watch(np.vstack([array(), broken]))
+    assert named == ["Channel 2 is dead"] and 12 < when < 20
+
+
 @pytest.mark.parametrize("crosstalk", [0.15, 0.01])
 def test_a_lapel_microphone_is_not_condemned_while_its_wearer_listens(crosstalk):
     sound = np.c_[VOICE, crosstalk * np.roll(VOICE, 60)] + 1e-3 * noise(2)
