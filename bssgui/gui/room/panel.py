@@ -45,7 +45,7 @@ class RoomPanel(QWidget):
         self._snapshot = Snapshot()
         self._reader = Reader()
         self._targets: dict[int, tuple[float, float]] = {}  # drags that are not yet in the scene
-        self._pending = self._timer(SETTLE_SECONDS, lambda: self.scene_edited.emit(self.scene))
+        self._pending = self._timer(SETTLE_SECONDS, self._announce)
         self._gliding = self._timer(GLIDE_SECONDS, self._glide)
         self._awaited = self._timer(PATIENCE_SECONDS, self._glide)  # runs until the engine has the last glide
         self._unpin = self._timer(LEAD_SECONDS + GLIDE_SECONDS + 3 * STEP_SECONDS, self._let_go)
@@ -87,6 +87,9 @@ class RoomPanel(QWidget):
         timer.setInterval(round(1000 * seconds))
         timer.timeout.connect(then)
         return timer
+
+    def _announce(self) -> None:
+        self.scene_edited.emit(self.scene)
 
     def _invitation(self) -> QWidget:
         heading = label("A room to try things in", "heading")
