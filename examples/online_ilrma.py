@@ -17,25 +17,27 @@ class OnlineIlrma:
     def __init__(self, mics: int, bins: int, sources: int, forget: float = 0.99, rank: int = 2) -> None:
         if sources > mics:
             raise ValueError("ILRMA separates at most one talker per microphone")
-        self.sources, self.forget = sources, forget
+        self.spare = mics - sources  # ILRMA takes one mic per talker, so the last ones go unused
+        self.forget = forget
         self.frames = 0
-        self.demixing = np.tile(np.eye(mics, dtype=complex), (bins, 1, 1))  # (bins, outputs, mics)
-        self.covariances = np.tile(self.demixing, (mics, 1, 1, 1))  # (outputs, bins, mics, mics)
-        self.bases = np.random.default_rng(0).uniform(0.9, 1.1, (mics, bins, rank))
+        self.demixing = np.tile(np.eye(sources, dtype=complex), (bins, 1, 1))  # (bins, outputs, mics)
+        self.covariances = np.tile(self.demixing, (sources, 1, 1, 1))  # (outputs, bins, mics, mics)
+        self.bases = np.random.default_rng(0).uniform(0.9, 1.1, (sources, bins, rank))
 
     def process(self, frame: np.ndarray) -> np.ndarray:
         """(mics, bins) -> (sources, bins)."""
-        if frame.any():
+        used = frame[: len(frame) - self.spare]
+        if used.any():
             self.frames += 1
             step = max(1 - self.forget, 1 / (self.frames + 10))  # larger while little is known
-            power = np.abs(np.einsum("fkm,mf->kf", self.demixing, frame)) ** 2 + TINY
-            self.update_filters(frame, self.fit_spectra(power, step), step)
+            power = np.abs(np.einsum("fkm,mf->kf", self.demixing, used)) ** 2 + TINY
+            self.update_filters(used, self.fit_spectra(power, step), step)
         return np.einsum("kmf,mf->kf", self.filters(), frame)
 
     def filters(self) -> np.ndarray:
         """(sources, mics, bins), scaled so that each output sounds as it does at mic 1."""
         scales = np.linalg.inv(self.demixing)[:, 0, :, None]
-        return (scales * self.demixing).transpose(1, 2, 0)[: self.sources]
+        return np.pad((scales * self.demixing).transpose(1, 2, 0), ((0, 0), (0, self.spare), (0, 0)))
 
     def fit_spectra(self, power: np.ndarray, step: float) -> np.ndarray:
         """The model of this frame's (outputs, bins) power, by Itakura-Saito NMF."""

@@ -8,6 +8,7 @@ handed to its solvers. The tests hold the result to `fast_bss_eval.bss_eval_sour
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 from numpy.fft import irfft, rfft
@@ -44,30 +45,31 @@ class BssEval:
     def improvements(self, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """iSDR and iSIR in dB, each (talkers,): the scores of the outputs in `order` less the mixture's.
 
-        NaN for a talker with no output, and for iSIR where nothing interferes.
+        NaN for a talker with no output or no sound so far, and for iSIR where nothing interferes.
         """
         from fast_bss_eval.numpy.cgd import block_toeplitz_conjugate_gradient, toeplitz_conjugate_gradient
 
-        lags = self._correlations()
-        talkers = np.arange(self._talkers)
-        scored = np.concatenate(
-            [[self._talkers], self._talkers + 1 + np.maximum(order, 0)]
-        )  # the mixture first
+        isdr, isir = np.full((2, self._talkers), np.nan)
+        heard = np.flatnonzero(self._energy[: self._talkers])
+        matched = heard[order[heard] >= 0]
+        if not len(matched) or not self._energy[self._talkers]:
+            return isdr, isir
+        lags, mixture = self._correlations(), self._talkers
+        scored = np.append(mixture, mixture + 1 + order[matched])
 
-        cross = lags[:TAPS, talkers][..., scored].swapaxes(0, 1)  # (talkers, taps, scored)
-        target = _projected(toeplitz_conjugate_gradient, lags[:TAPS, talkers, talkers].T, cross)
+        cross = lags[:TAPS, matched][..., scored].swapaxes(0, 1)  # (talkers, taps, scored)
+        target = _projected(toeplitz_conjugate_gradient, lags[:TAPS, matched, matched].T, cross)
+        isdr[matched] = _gains(target)
 
-        sources = self._talkers + self._has_remainder(lags[0])
-        among = lags[:, :sources, :sources]
+        sources = np.append(heard, mixture) if self._has_remainder(lags[0]) else heard
+        among = lags[:, sources[:, None], sources]
         both_ways = np.concatenate([among[:TAPS].swapaxes(1, 2), among[:0:-1]])
-        cross = lags[:TAPS, :sources][..., scored].reshape(TAPS * sources, -1)
-        explained = _projected(block_toeplitz_conjugate_gradient, both_ways, cross)
-
-        sdr, sir = (
-            np.where(order >= 0, ratio[talkers, talkers + 1] - ratio[:, 0], np.nan)
-            for ratio in (share_to_db(target), share_to_db(target / np.maximum(explained, 1e-100)))
-        )
-        return sdr, sir if sources > 1 else np.full_like(sir, np.nan)
+        cross = lags[:TAPS, sources][..., scored].reshape(TAPS * len(sources), -1)
+        if len(sources) > 1:
+            with suppress(np.linalg.LinAlgError):  # references that are copies cannot be told apart
+                explained = _projected(block_toeplitz_conjugate_gradient, both_ways, cross)
+                isir[matched] = _gains(target / np.maximum(explained, 1e-100))
+        return isdr, isir
 
     def _add_cross_spectra(self, spectra: np.ndarray, block: np.ndarray) -> np.ndarray:
         signals = block.T.copy()
@@ -88,6 +90,12 @@ class BssEval:
         count = self._talkers
         gains = np.linalg.lstsq(products[:count, :count], products[:count, count])[0]
         return bool(1 - gains @ products[:count, count] > UNEXPLAINED)
+
+
+def _gains(shares: np.ndarray) -> np.ndarray:
+    """(talkers, 1 + talkers), the mixture and then each one's output -> (talkers,) in dB."""
+    ratios = share_to_db(shares)
+    return ratios[:, 1:].diagonal() - ratios[:, 0]
 
 
 def _projected(solve: Callable[..., np.ndarray], among: np.ndarray, cross: np.ndarray) -> np.ndarray:

@@ -125,7 +125,9 @@ class Scorer:
         reach = max(CURVE_SECONDS / 2, step)
         spans = list(pairwise([*(time for time in self._moves if time < tally.seconds), tally.seconds]))
         si_sdr, si_sdri = matched.tally.stretches(edges[:-1], edges[1:], matched.order)
-        isdr, isir = (np.where(missed, 0, gains) for gains in self._bss_eval.improvements(order))
+        isdr, isir = (
+            np.where(missed & tally.heard(), 0, gains) for gains in self._bss_eval.improvements(order)
+        )
         return Scores(
             order=order,
             judged=judged,

@@ -158,3 +158,17 @@ def test_score_takes_arrays_as_soundfile_reads_them_and_names_what_is_wrong():
     ]:
         with pytest.raises(InputError, match=cause):
             bssgui.score(references, wrong, mixture, RATE)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("spoken", [0, 1, 2])
+def test_a_meeting_can_be_scored_before_everyone_has_spoken(spoken):
+    references = noises(4, 3) * (np.arange(3) < spoken)
+    scores = score(
+        references, np.hstack([references + 1e-3 * noises(4, 3, seed=1), 0 * references]), moves=[9]
+    )
+    assert (
+        np.isfinite(scores.si_sdri).tolist()
+        == np.isfinite(scores.isdr).tolist()
+        == [k < spoken for k in range(3)]
+    )

@@ -131,7 +131,7 @@ def test_a_method_that_a_file_names_is_not_run(mine):
 
 @pytest.mark.parametrize(
     ("method", "mics"),
-    [("auxiva", 3), ("ilrma+iterations=20", 3), ("fastmnmf+iterations=15", 2), (f"{EXAMPLE}:OnlineIlrma", 2)],
+    [("auxiva", 3), ("ilrma+iterations=20", 3), ("fastmnmf+iterations=15", 2), (f"{EXAMPLE}:OnlineIlrma", 3)],
 )
 def test_the_baselines_and_the_example_separate(method, mics):
     talkers, mixture = sound(8, mics)

@@ -14,7 +14,7 @@ from bssgui.gui.compare.copying import copy_text, offer_copying
 from bssgui.gui.compare.drawing import letter_icon
 from bssgui.gui.widgets import describe, tooltip
 
-LINE = 20  # pixels
+LINE = 22  # pixels
 
 
 class Table(QTableWidget):

@@ -80,7 +80,6 @@ class CompareView(QWidget):
             margins=(4, 0, 4, 2),
         )
         bar.setStretch(0, 1)
-        # The bar is at the bottom, since the window's banner lies over the top of the page.
         pictures = column(self.overview, self.grid, bar, spacing=0, margins=(4, 6, 4, 4))
         pictures.setStretch(1, 1)
         rows = QSplitter(Qt.Orientation.Vertical)

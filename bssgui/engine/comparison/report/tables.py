@@ -250,4 +250,5 @@ def _recovery_text(recovery: Recovery) -> str:
 
 
 def _swaps_text(scores: Scores) -> str:
-    return ", ".join(str(talker + 1) for talker in sorted(swap.talker for swap in scores.swaps)) or "none"
+    talkers = sorted(swap.talker + 1 for swap in scores.swaps)
+    return f"no. {', '.join(map(str, talkers))}" if talkers else "none"
