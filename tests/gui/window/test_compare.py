@@ -101,11 +101,11 @@ def test_variants_are_added_and_removed_and_come_back_with_the_session(user, vie
 
 
 def test_a_wrong_reference_is_named_and_not_scored(user, view, tmp_path):
-    sf.write(tmp_path / "<b>short.wav", np.ones(16000) / 2, 16000)
+    sf.write(tmp_path / "&lt;short.wav", np.ones(16000) / 2, 16000)
     user.click(view.references)
-    user.answer(tmp_path / "<b>short.wav")
+    user.answer(tmp_path / "&lt;short.wav")
     finish(user)
-    assert "<b>short.wav has a length of 1.00 s" in user.banner
+    assert "&lt;short.wav has a length of 1.00 s" in user.banner
     assert view.panels.unscored.isVisible() and "SI-SDRi" not in measures(view)
 
 
