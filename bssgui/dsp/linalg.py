@@ -38,26 +38,26 @@ def dot(a: np.ndarray, b: np.ndarray) -> Lanes:
 @subroutine
 def add_outer(V: np.ndarray, decay: Lanes, weight: Lanes, x: np.ndarray) -> None:
     """V ← decay V + weight x xᴴ."""
-    entry = 0
+    index = 0
     for i in range(len(x)):
         weighted = weight * x[i]
         for j in range(i + 1):
-            V[entry] = decay * V[entry] + weighted * conj(x[j])
-            entry += 1
+            V[index] = decay * V[index] + weighted * conj(x[j])
+            index += 1
 
 
 @subroutine
 def times_conjugate(V: np.ndarray, row: np.ndarray, product: np.ndarray) -> None:
     """product ← V rowᴴ, so that `dot(row, product)` is the power of the filter `row`."""
-    entry = 0
+    index = 0
     for i in range(len(row)):
         total, own = as_complex(0.0), conj(row[i])
         for j in range(i):
-            total += V[entry] * conj(row[j])
-            product[j] += conj(V[entry]) * own
-            entry += 1
-        product[i] = total + V[entry].real * own
-        entry += 1
+            total += V[index] * conj(row[j])
+            product[j] += conj(V[index]) * own
+            index += 1
+        product[i] = total + V[index].real * own
+        index += 1
 
 
 @subroutine
@@ -69,8 +69,38 @@ def trace(V: np.ndarray, size: int) -> Lanes:
 
 
 @subroutine
+def entry(V: np.ndarray, row: int, column: int) -> Lanes:
+    if row >= column:
+        return V[row * (row + 1) // 2 + column]
+    return conj(V[column * (column + 1) // 2 + row])
+
+
+@subroutine
+def quadratic(V: np.ndarray, x: np.ndarray) -> Lanes:
+    """xᴴ V x."""
+    total = spread(0.0)
+    for i in range(len(x)):
+        row, below = i * (i + 1) // 2, as_complex(0.0)
+        for j in range(i):
+            below += V[row + j] * x[j]
+        total += 2.0 * (below * conj(x[i])).real + V[row + i].real * power(x[i])
+    return total
+
+
+@subroutine
+def trace_of_product(U: np.ndarray, V: np.ndarray, size: int) -> Lanes:
+    below, on_diagonal = spread(0.0), spread(0.0)
+    for i in range(size):
+        row = i * (i + 1) // 2
+        for j in range(i):
+            below += (U[row + j] * conj(V[row + j])).real
+        on_diagonal += U[row + i].real * V[row + i].real
+    return 2.0 * below + on_diagonal
+
+
+@subroutine
 def cholesky(V: np.ndarray, size: int, loading: Lanes, L: np.ndarray) -> None:
-    """L Lᴴ = V + loading I. The diagonal of L holds its reciprocals.
+    """L Lᴴ = V + loading I. The diagonal of L holds its reciprocals. L may be V itself.
 
     No pivot is let below the loading, where only rounding can take it.
     """

@@ -56,6 +56,10 @@ class Analyser:
         self.missing = self.hop
         return rfft(self._windowed)
 
+    def check_restored(self) -> None:
+        if not 0 < self.missing <= self.hop <= self.samples.shape[1] // 2:
+            raise ValueError("its place in a frame is impossible")
+
     def fill(self, block: np.ndarray) -> Iterator[None]:
         """Push all of `block`, pausing at each full frame for `spectrum` to be called."""
         start = 0
@@ -73,16 +77,28 @@ class Synthesiser:
         self._window = synthesis_window(fft, hop)
         self._sum = np.zeros((channels, fft), np.float32)
         self._pulled = 0
+        self._used = 0  # channels up to the last that has had sound
 
     def add(self, spectrum: np.ndarray) -> None:
-        """Take a (channels, bins) frame."""
-        _shift_and_add(irfft(spectrum, len(self._window)), self._window, self._hop, self._sum)
+        """Take a frame of the first channels, (channels, bins). Silent ones cost next to nothing."""
+        rows = _sounding(spectrum)
+        if len(rows):
+            self._used = max(self._used, int(rows[-1]) + 1)
+        _shift(self._sum[: self._used], self._hop)
+        if len(rows):
+            sounding = spectrum if len(rows) == len(spectrum) else spectrum[rows]
+            _add(irfft(sounding, len(self._window)), self._window, rows, self._sum)
         self._pulled = 0
 
     def pull(self, block: np.ndarray, start: int, count: int) -> None:
         """Write the next `count` samples into a (samples, channels) block from `start`."""
-        _interleave(self._sum, self._pulled, block, start, count)
+        block[start : start + count] = 0
+        _interleave(self._sum[: self._used], self._pulled, block, start, count)
         self._pulled += count
+
+    def check_restored(self) -> None:
+        if not 0 <= self._pulled <= self._hop <= self._sum.shape[1] // 2:
+            raise ValueError("its place in a frame is impossible")
 
 
 @kernel
@@ -104,15 +120,33 @@ def _window_and_shift(frame: np.ndarray, window: np.ndarray, hop: int, windowed:
 
 
 @kernel
-def _shift_and_add(frame: np.ndarray, window: np.ndarray, hop: int, total: np.ndarray) -> None:
-    for row in range(len(frame)):
-        samples, later, fresh = total[row], total[row, hop:], total[row, len(window) - hop :]
+def _sounding(spectrum: np.ndarray) -> np.ndarray:
+    """The rows that are not all zeros."""
+    sounds = np.zeros(len(spectrum), np.bool_)
+    for row in range(len(spectrum)):
+        for value in spectrum[row]:
+            if value.real or value.imag:
+                sounds[row] = True
+                break
+    return np.flatnonzero(sounds)
+
+
+@kernel
+def _shift(total: np.ndarray, hop: int) -> None:
+    for row in range(len(total)):
+        samples, later, fresh = total[row], total[row, hop:], total[row, total.shape[1] - hop :]
         for n in range(len(later)):
             samples[n] = later[n]
         for n in range(hop):
             fresh[n] = 0
+
+
+@kernel
+def _add(frames: np.ndarray, window: np.ndarray, rows: np.ndarray, total: np.ndarray) -> None:
+    for index in range(len(rows)):
+        samples = total[rows[index]]
         for n in range(len(window)):
-            samples[n] += frame[row, n] * window[n]
+            samples[n] += frames[index, n] * window[n]
 
 
 @kernel

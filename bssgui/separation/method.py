@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bssgui.separation.setup import Setup
 
 Progress = Callable[[float], None]  # told the share that is done; raises to cancel
+Frames = Callable[[], Iterator[np.ndarray]]  # each call yields all of a recording's (mics, bins) frames
 Phase = Literal["learning", "adapting", "tracking", "held", "fixed"]
 
 
@@ -78,6 +79,12 @@ class Method(ABC):
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.reference = setup.settings.reference_mic
+        # Where outputs are heard at other mics: the (bins,) that they last held beyond their part of the reference.
+        self.surplus: np.ndarray | None = None
+
+    def hear(self, samples: np.ndarray) -> None:
+        """The newest hop of the frame that is about to be learnt from, as (mics, samples)."""
+        return
 
     @abstractmethod
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
@@ -110,7 +117,11 @@ class Method(ABC):
         """The whole input as (samples, channels) blocks, just before `learn`, for a method that wants it."""
         return
 
-    def learn(self, frames: Callable[[], Iterator[np.ndarray]], count: int, progress: Progress) -> None:
+    def expect(self, marks: Sequence[Event]) -> None:
+        """The user's marks, just before `learn`, for a method that takes them as evidence."""
+        return
+
+    def learn(self, frames: Frames, count: int, progress: Progress) -> None:
         """Study the whole input first. Each call of `frames` yields the `count` frames to come."""
         raise InputError(f"{self.setup.settings.method} cannot learn from a whole file")
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from os import PathLike
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from bssgui.arrays import load_geometry
 from bssgui.dsp.beampattern import band_patterns
 from bssgui.dsp.stft import Analyser, Synthesiser
 from bssgui.errors import InputError
+from bssgui.separation import state
 from bssgui.separation.channels import ChannelFault, ChannelWatch
 from bssgui.separation.dereverb.stage import Dereverberator
 from bssgui.separation.low_latency import LowLatencyPath
@@ -34,6 +35,8 @@ class Separator:
     `method` is a name or a `Settings`; the other keywords are the fields of `Settings`.
     """
 
+    RECORDS: ClassVar = {"events": list[Event], "_dismissed": list[Event]}
+
     def __init__(
         self, method: str | Settings = "fastoss", *, channels: int, rate: int, **options: Any
     ) -> None:
@@ -43,14 +46,14 @@ class Separator:
         self.setup = setup = Setup.resolve(settings, channels, rate)
         self.settings = settings = setup.settings
         self.sources = setup.outputs
+        self._method = setup.implementation()(setup)
         self._fir = LowLatencyPath(setup) if settings.uses("low_latency") else None
         self.latency = self._fir.latency if self._fir else setup.fft  # samples by which the outputs are late
         self.position = 0  # samples taken so far
         self.events: list[Event] = []  # the marks so far, the detector's included
         self.adapt = True  # switch off to hold the filters and save the CPU
-        self._method = setup.implementation()(setup)
         self._analyser = Analyser(setup.fft, setup.hop, setup.mics)
-        self._synthesiser = Synthesiser(setup.fft, setup.hop, setup.outputs)
+        self._synthesiser = Synthesiser(setup.fft, setup.hop, setup.outputs + 1)  # and their surplus
         self._turns = TurnLog(setup)
         self._heard = np.zeros(self.latency, np.float32)  # the reference mic's samples that are not yet due
         self._dereverb = Dereverberator(setup.mics, setup.rate) if settings.uses("dereverb") else None
@@ -69,21 +72,24 @@ class Separator:
             raise InputError("these settings need the whole recording: call learn() before process()")
         if self._dereverb:
             block = self._dereverb.process(block, self.adapt)
-        outputs = np.empty((len(block), self.sources), np.float32)
+        outputs = np.zeros((len(block), self.sources + 1), np.float32)
         heard, start = [self._heard], 0
         while start < len(block):
             taken = self._analyser.push(block, start)
             heard.append(self._analyser.newest(taken)[self._method.reference].copy())
             if self._fir:
-                self._fir.convolver.process(self._analyser.newest(taken), outputs[start : start + taken])
+                self._fir.convolver.process(self._analyser.newest(taken), outputs[start : start + taken, :-1])
             else:
                 self._synthesiser.pull(outputs, start, taken)
             start += taken
             self.position += taken
             if not self._analyser.missing:
-                self._process_frame(self._frame(self._analyser))
+                self._process_frame()
         due, self._heard = np.split(np.concatenate(heard), [len(block)])
-        return np.column_stack([outputs, due - outputs.sum(1)]) if rest else outputs
+        if not rest:
+            return outputs[:, :-1]
+        outputs[:, -1] += due - outputs[:, :-1] @ np.ones(self.sources, np.float32)
+        return outputs
 
     def learn(
         self,
@@ -107,8 +113,9 @@ class Separator:
         def frames() -> Iterator[np.ndarray]:
             analyser = Analyser(self.setup.fft, self.setup.hop, self.setup.mics)
             for block in map(self._checked, chain(blocks(), [tail])):
-                yield from (self._without_offset(self._frame(analyser)) for _ in analyser.fill(block))
+                yield from (self._without_offset(self._frame(analyser, True)) for _ in analyser.fill(block))
 
+        self._method.expect(marks)
         self._method.listen(blocks, samples)
         self._method.learn(frames, (samples + len(tail)) // self.setup.hop, progress)
         self._ready = True
@@ -117,15 +124,15 @@ class Separator:
         """Say that `source`, counted from 0, has just moved."""
         if not 0 <= source < self.sources:
             raise InputError(f"source {source + 1} cannot be marked as moved: there are {self.sources}")
-        self._mark(Event(self.position / self.setup.rate, source))
+        self._mark(Event(self.position / self.setup.rate, int(source)))
 
     def join(self, output: int, into: int) -> None:
         """Say that two outputs are one person: from now on `into` carries both."""
-        self._method.join(output, into)
+        self._method.join(self._checked_output(output), self._checked_output(into))
 
     def drop(self, output: int) -> None:
         """Say that an output is nobody: from now on its sound goes to the rest."""
-        self._method.drop(output)
+        self._method.drop(self._checked_output(output))
 
     def dismiss(self, event: Event) -> None:
         """Keep the detector from making this mark, or one much like it. Call before its time."""
@@ -178,9 +185,24 @@ class Separator:
         """A checkpoint: an independent separator that goes on exactly as this one would."""
         return copy.deepcopy(self, {id(self.setup): self.setup, id(self.settings): self.settings})
 
-    def _process_frame(self, frame: np.ndarray) -> None:
+    def state(self) -> dict[str, np.ndarray]:
+        """All that it has learnt, as named arrays for `restore`."""
+        if Trait.OUTSIDE in self.settings.info.traits or not self.settings.causal:
+            raise InputError(f"what {self.settings.info.label} has learnt cannot be stored")
+        return state.flatten(self)
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """Go on exactly as the separator whose `state` this is would. If it does not fit, nothing changes."""
+        twin = Separator(self.settings, channels=self.setup.channels, rate=self.setup.rate)
+        state.fill(twin, arrays)
+        vars(self).update(vars(twin))
+
+    def _process_frame(self) -> None:
+        frame = self._frame(self._analyser, self.adapt)
         if not self._fir:
-            self._synthesiser.add(self._clean(self._method.process(self._without_offset(frame), self.adapt)))
+            outputs = self._clean(self._method.process(self._without_offset(frame), self.adapt))
+            surplus = self._method.surplus
+            self._synthesiser.add(outputs if surplus is None else np.vstack([outputs, surplus]))
         elif self.adapt:
             self._fir.hear(frame)
             self._method.process(self._without_offset(frame), True)
@@ -188,9 +210,11 @@ class Separator:
         self._turns.note(self.position, self._method.speaking())
         self._follow_detection()
 
-    def _frame(self, analyser: Analyser) -> np.ndarray:
+    def _frame(self, analyser: Analyser, adapt: bool) -> np.ndarray:
         if self._watch.check(analyser.samples):
             self._avoid_faults()
+        if adapt:
+            self._method.hear(analyser.newest(self.setup.hop).copy())
         return analyser.spectrum()
 
     def _without_offset(self, frame: np.ndarray) -> np.ndarray:
@@ -210,13 +234,14 @@ class Separator:
         parts = result.view(np.float32).ravel()
         if math.isfinite(np.vdot(parts, parts)):
             return result
-        if Trait.ONLINE in self.settings.info.traits:
+        if self.settings.causal:
             self._method = type(self._method)(self.setup)
             self._avoid_faults()
         return np.zeros_like(result)
 
     def _mark(self, event: Event) -> None:
-        self.events.append(event)
+        if Trait.MARKS in self.settings.info.traits or event.by == "user":
+            self.events.append(event)
         self._method.mark_moved(event)
 
     def _follow_detection(self) -> None:
@@ -226,6 +251,11 @@ class Separator:
         now, (before, after) = self.position / self.setup.rate, DISMISSED_SECONDS
         if not any(old.source == source and -before <= now - old.time <= after for old in self._dismissed):
             self._mark(Event(now, source, "detector"))
+
+    def _checked_output(self, output: int) -> int:
+        if not 0 <= output < self.sources:
+            raise InputError(f"there is no source {output + 1}: there are {self.sources}")
+        return int(output)
 
     def _checked(self, block: np.ndarray) -> np.ndarray:
         block = np.ascontiguousarray(block, np.float32)

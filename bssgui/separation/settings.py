@@ -13,6 +13,7 @@ from bssgui.separation.methods import METHODS, MethodInfo, Trait, method_info
 from bssgui.separation.outside import spelling
 
 MAX_MICS = 16
+NOT_AS_PUBLISHED = ("spare_mics", "rewind", "detect", "prime")  # these additions need the talkers found
 FOR_EVERY_METHOD = ("method", "sources", "mics", "array", "reference_mic", "fft", "hop")
 
 
@@ -102,10 +103,10 @@ class Settings:
         "Local model", "weight each band by the talker's power near it", Trait.SEPARATES
     )
     skip_pauses: bool | None = _addition(
-        "Skip pauses", "learn nothing while there is only background noise", Trait.SEPARATES
+        "Skip pauses", "leave out whoever is silent, and learn nothing from pauses", Trait.SEPARATES
     )
     spare_mics: bool | None = _addition(
-        "Spare mics", "sharpen the outputs with the microphones beyond one a talker", Trait.SEPARATES
+        "Spare mics", "use every microphone, even when the talkers are said to be fewer", Trait.SEPARATES
     )
     align: bool | None = _addition(
         "Bin alignment", "keep every frequency of a talker on one output", Trait.SEPARATES
@@ -130,7 +131,7 @@ class Settings:
         "Dereverberate", "first take the room's late echoes out of every microphone", Trait.NONE, False
     )
     prime: bool = _addition(
-        "Prime", "learn from the whole file, then play it (not causal)", Trait.SEPARATES, False
+        "Prime", "best quality: learn from the whole file, then play it (not causal)", Trait.SEPARATES, False
     )
     low_latency: bool = _addition(
         "Low latency", "at most 16 ms of delay, with no post-filter", Trait.ONLINE, False
@@ -174,7 +175,9 @@ class Settings:
             return name in FOR_EVERY_METHOD
         if name == "postfilter" and self.uses("low_latency"):
             return False  # it needs the whole frame
-        if option.addition and self.published and option.kind is not bool:
+        if name == "low_latency" and self.uses("prime"):
+            return False
+        if self.published and option.addition and (option.kind is not bool or name in NOT_AS_PUBLISHED):
             return False
         return option.needs in self.info.traits
 

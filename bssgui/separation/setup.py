@@ -66,9 +66,9 @@ class Setup:
 
     def implementation(self) -> type[Method]:
         """The class that runs these settings. Importing it loads its kernels."""
-        info = self.settings.info
-        alone = self.outputs == 1 and Trait.OUTSIDE not in info.traits
-        name = "one_talker:OneTalker" if alone else info.implementation
+        name = self.settings.info.implementation
+        if self.has_rest and Trait.OUTSIDE not in self.settings.info.traits:
+            name = "talkers.whole:WholeFile" if self.settings.uses("prime") else "talkers.online:TalkerIva"
         return pkgutil.resolve_name(f"bssgui.separation.{name}")
 
     def band(self, low: float, high: float) -> slice:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from operator import attrgetter
+from typing import ClassVar
 
 from bssgui.separation.method import Turn
 from bssgui.separation.past import Past
@@ -11,6 +12,8 @@ from bssgui.separation.setup import Setup
 
 class TurnLog:
     """Gathers each frame's speakers into turns."""
+
+    RECORDS: ClassVar = {"_ended": list[Turn], "_starts": dict[int, float]}
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup

@@ -25,16 +25,13 @@ SEED = 0.35  # how far up the voice range the band is that keeps its order, by w
 VOICE_HZ = (150, 5000)
 
 
-def find_order(
-    adapter: Adapter, frames: Sequence[np.ndarray], sources: Sequence[int], bin_hz: float
-) -> np.ndarray:
-    """The best order of the outputs `sources` in each bin, (tiles * LANES, len(sources))."""
-    count, size = len(frames[0]), len(sources)
+def find_order(adapter: Adapter, frames: Sequence[np.ndarray], bin_hz: float) -> np.ndarray:
+    """The best order of the outputs in each bin, (tiles * LANES, K)."""
+    count, size = frames[0].shape[:2]
     gains = spatial.powers(adapter.gains)
     stored = np.empty((count, len(frames), size, LANES), np.float32)
-    rows = np.array(sources, np.int64)
     for index, x in enumerate(frames):
-        _store_powers(spatial.powers(adapter.separate(x)), gains, rows, stored, index)
+        _store_powers(spatial.powers(adapter.separate(x)), gains, stored, index)
     _standardise(stored, QUIET)
     shares = stored.reshape(count, len(frames), size * LANES)
 
@@ -59,22 +56,15 @@ def _grown(bands: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
     The passes that follow move single bins, and so cannot mend two talkers swapped over a wide band.
     """
+    from scipy.optimize import linear_sum_assignment  # slow to load, and seldom needed
+
     orders = np.tile(np.arange(bands.shape[2]), (len(bands), 1))
     first = int(np.searchsorted(np.cumsum(weights), SEED * weights.sum()))
     pattern = bands[first].copy()
     for band in *range(first + 1, len(bands)), *range(first - 1, -1, -1):
-        orders[band] = best_order(pattern.T @ bands[band])
+        orders[band] = linear_sum_assignment(pattern.T @ bands[band], maximize=True)[1]
         pattern += bands[band][:, orders[band]]
     return orders
-
-
-def best_order(scores: np.ndarray) -> np.ndarray:
-    """The output for each place, given how well each suits each: (places, outputs)."""
-    size = len(scores)
-    order = np.arange(size)[None]
-    scores = np.repeat(scores[None, :, :, None], LANES, 3).astype(np.float32)
-    _assign(scores, order, np.zeros((1, size * LANES, size), np.float32))
-    return order[0]
 
 
 @lru_cache(maxsize=8)
@@ -101,13 +91,11 @@ def _neighbourhoods(count: int, bin_hz: float) -> tuple[np.ndarray, np.ndarray, 
 
 
 @kernel
-def _store_powers(
-    powers: np.ndarray, gains: np.ndarray, rows: np.ndarray, stored: np.ndarray, frame: int
-) -> None:
+def _store_powers(powers: np.ndarray, gains: np.ndarray, stored: np.ndarray, frame: int) -> None:
     powers, gains, stored = reals(powers), reals(gains), reals(stored)
     for t in range(len(stored)):
-        for place in range(len(rows)):
-            stored[t, frame, place] = powers[rows[place], t] * gains[rows[place], t]
+        for place in range(len(powers)):
+            stored[t, frame, place] = powers[place, t] * gains[place, t]
 
 
 @kernel

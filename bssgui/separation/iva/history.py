@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect
 from collections.abc import Callable
 from itertools import compress
 
@@ -46,19 +45,9 @@ class History:
         self._frames.append(x)
         self._times.append(time)
 
-    def between(self, start: float = 0, end: float = math.inf) -> list[np.ndarray]:
-        """The frames after `start` and up to `end`."""
-        return [x for time, x in zip(self._times, self._frames, strict=True) if start < time <= end]
-
-    def sample(self, start: float = 0, end: float = math.inf) -> list[np.ndarray]:
-        """At most `MOST_FRAMES` of those, evenly spread."""
-        frames = self.between(start, end)
-        return frames[:: math.ceil(len(frames) / MOST_FRAMES) or 1]
-
-    def clearest(self, talker: int, end: int, count: int) -> list[np.ndarray]:
-        """The frames up to `end` that are most this talker's alone."""
-        clarity = self._clarity[: bisect(self._times, end), talker]
-        return [self._frames[place] for place in np.argsort(-clarity)[:count]]
+    def sample(self) -> list[np.ndarray]:
+        """At most `MOST_FRAMES` frames, evenly spread."""
+        return list(self._frames)[:: math.ceil(len(self) / MOST_FRAMES) or 1]
 
     def next_turn(self) -> tuple[int, np.ndarray]:
         """A place and its frame. Successive calls cover the history evenly."""
@@ -74,10 +63,6 @@ class History:
         self._frames = Past(
             function(x) if time <= end else x for time, x in zip(self._times, self._frames, strict=True)
         )
-
-    def drop(self, start: int, end: int) -> None:
-        """Forget the frames after `start` and up to `end`."""
-        self._keep(np.array([not start < time <= end for time in self._times], bool))
 
     def _make_room(self, now: int) -> None:
         """Forget the oldest few frames that no talker has a claim on."""

@@ -14,7 +14,6 @@ from bssgui.dsp.linalg import TINY
 from bssgui.separation.iva.alignment import find_order
 from bssgui.separation.iva.demixer import Demixer
 from bssgui.separation.iva.history import History
-from bssgui.separation.iva.voices import recognise, voiceprints
 from bssgui.separation.iva.weights import FrameModel, LocalModel
 from bssgui.separation.past import Past
 from bssgui.separation.setup import Setup
@@ -23,8 +22,6 @@ MEMORY_SECONDS = 6.368  # a forgetting factor of 0.99 at a hop of 64 ms
 QUICK_START = (0.64, 0.25)  # the first memory in seconds, and how fast it grows
 YOUNG_SECONDS = 8.0  # until this age, the quick start goes over the whole history at each review
 REVIEW_SECONDS = (0.5, 3.0)  # between reviews, at first and at most
-RESUME_AGE = 3.0
-CLEAR_FRAMES = 10  # of each talker's, rehearsed at hand-back
 FRAMES_A_HOP = 32
 CLARITY_HZ = 2000
 
@@ -40,20 +37,17 @@ class Learner:
         self.forget = setup.settings.forget or setup.decay(MEMORY_SECONDS)
         self.history = History(setup, size, uses("keep_talkers"))
         self.frames = 0  # that held sound
-        self.age = 0.0  # seconds of sound since the start or a restart
-        self.reordered: np.ndarray | None = None  # the last alignment's order, for whoever must follow it
+        self.age = 0.0  # seconds of sound since the start
         self._quick, self._align, self._replay = uses("quick_start"), uses("align"), uses("keep_talkers")
         self._remembers = not setup.settings.published or self._quick or self._align or self._replay
         self._next_review = REVIEW_SECONDS[0]
         self._due = Past()  # frames to rehearse, each with its forgetting factor
-        self._resumed = False
-        self._voices: np.ndarray | None = None  # who was on which output before a restart
         self._clear_tiles = tiles.count(setup.band(0, CLARITY_HZ).stop)
 
     @property
     def learning(self) -> bool:
         """Whether it is still in its first seconds."""
-        return self.age < YOUNG_SECONDS and not self._resumed
+        return self.age < YOUNG_SECONDS
 
     def observe(self, x: np.ndarray, y: np.ndarray) -> None:
         """Take note of a frame that holds sound, and the outputs that it gave."""
@@ -93,49 +87,16 @@ class Learner:
         """Align the bins, and perhaps learn from the history again."""
         demixer, frames = self.demixer, self.history.sample()
         if self._align:
-            order = find_order(demixer, frames, range(demixer.size), self.setup.rate / self.setup.fft)
+            order = find_order(demixer, frames, self.setup.rate / self.setup.fft)
             demixer.reorder(order)
-            if self._voices is not None and self.learning:
-                places = recognise(self._voices, voiceprints(self.setup, demixer, frames))
-                demixer.reorder(np.tile(places, (len(order), 1)))
-                order = order[:, places]
-            self.reordered = order
         if rehearse:
             self._plan(frames, 1)
 
-    def converge(self) -> None:
-        """One round of batch learning on the history."""
-        self.review(rehearse=True)
-        while self._due:
-            self.rehearse()
-
-    def take_over(self, W: np.ndarray, A: np.ndarray, moved: int, arrived: int) -> None:
-        """Go on from a tracker's filters. The movers set off at frame `moved`, and were there by `arrived`.
-
-        Earlier frames are changed to have them in their new places, and frames on the way are dropped.
-        """
+    def take_over(self, W: np.ndarray, A: np.ndarray, moved: int) -> None:
+        """Go on from a tracker's filters. Frames up to `moved` are changed to have the mover where they are now."""
         T = self.demixer.take_over(W, A)
         self.history.change(moved, lambda x: spatial.apply(T, x))
-        self.history.drop(moved, arrived)
         self._due.clear()
-
-    def resume(self, arrived: int) -> None:
-        """After `take_over`, learn the new places quickly from the frames since `arrived`."""
-        if frames := self.history.sample(arrived):
-            for k in range(self.demixer.size):  # or those who have since been silent would be forgotten
-                frames = self.history.clearest(k, self.frames, CLEAR_FRAMES) + frames
-            self._plan(frames, 3)
-            self._plan(frames, 3)
-        self.age, self._next_review, self._resumed = RESUME_AGE, RESUME_AGE + REVIEW_SECONDS[0], True
-
-    def restart(self, start: int) -> None:
-        """Learn afresh from the frames since `start`. The talkers get their old outputs by their voices."""
-        if before := self.history.sample(0, start):
-            self._voices = voiceprints(self.setup, self.demixer, before)
-        self.history.drop(0, start)
-        self._due.clear()
-        self.demixer.started = False
-        self.age, self._next_review, self._resumed = 0.0, 0.0, False
 
     def rehearse(self) -> None:
         """Go over a few of the frames that are due. All at once would make one hop slow."""

@@ -1,154 +1,91 @@
-"""Online IP, ISS, OSS and FastOSS, with this project's additions around them."""
+"""Online IP, ISS, OSS and FastOSS as published: one output per microphone. Single additions may be on."""
 
 from __future__ import annotations
-
-from collections.abc import Callable, Iterator
-from itertools import islice
 
 import numpy as np
 
 from bssgui.dsp import spatial, tiles
-from bssgui.separation.iva import microphones
-from bssgui.separation.iva.follower import Follower
-from bssgui.separation.iva.postfilter import cap, postfilter
-from bssgui.separation.iva.spare import SpareMics
-from bssgui.separation.method import Event, Method, Phase, Progress, View
-from bssgui.separation.methods import Trait
+from bssgui.separation.iva.demixer import Adapter
+from bssgui.separation.iva.learner import Learner
+from bssgui.separation.iva.postfilter import postfilter
+from bssgui.separation.iva.trackers import TRACKERS, IssTracker, Tracker, recovering_memory
+from bssgui.separation.method import Event, Method, Phase, View
 from bssgui.separation.pauses import PauseGate
 from bssgui.separation.setup import Setup
-from bssgui.separation.steering import Steering
 
-PRIME_SECONDS = 16.0  # of sound; the filters would forget more than this before it was played
-PRIME_ROUNDS = 12
+HAND_BACK_SECONDS = 4.0  # of sound after a mark
+NOBODY = -1
 
 
 class OnlineIva(Method):
-    """As many microphones as talkers are separated by a `Follower`; any others then refine the result."""
+    """Adapts every filter until a mark, and then tracks the marked source."""
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._gate = PauseGate(setup, setup.settings.uses("skip_pauses"))
-        self._postfilter = setup.settings.uses("postfilter")
-        self._usable = list(range(len(setup.mics)))
-        self._start()
+        self._learner = Learner(setup, setup.outputs, self.reference)
+        self._mover = NOBODY
+        self._marked = 0  # the learner's count of frames at the mark
+        self._tracker: Tracker | None = None
+
+    @property
+    def _adapter(self) -> Adapter:
+        return self._tracker or self._learner.demixer
 
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
-        learn = adapt and self._gate.holds_sound(frame)
-        if learn and self._audition is not None:
-            self._choose_mics(self._audition, frame)
-            learn = False
-        images = self._separate(frame, learn)
-        if not self.setup.settings.published:
-            cap(images, tiles.tiled(frame[self.reference, None]))
-        if self._postfilter:
+        x = tiles.tiled(frame)
+        y = self._adapter.separate(x)
+        if adapt and self._gate.holds_sound(frame):
+            self._learner.observe(x, y)
+            y = self._track(self._tracker, x, y) if self._tracker else self._learner.update(x, y)
+        images = spatial.multiply(y, self._adapter.gains)
+        if self.setup.settings.uses("postfilter"):
             postfilter(images)
-        outputs = tiles.untiled(images, self.setup.bins)
-        return outputs if len(outputs) == self.setup.outputs else _padded(outputs, self.setup.outputs)
-
-    def use_mics(self, usable: list[int]) -> None:
-        super().use_mics(usable)
-        self._usable = usable
-        self._start()
+        return tiles.untiled(images, self.setup.bins)
 
     def mark_moved(self, event: Event) -> None:
-        size = self._follower.size
-        if Trait.MARKS in self.setup.settings.info.traits and size > 1 and event.source < size:
-            self._follower.mark(event)
-            if self._spare:
-                self._spare.hurry()
+        if self.setup.settings.method not in TRACKERS or not self._learner.demixer.started:
+            return
+        if event.source != self._mover:
+            self._hand_back()
+            self._mover = event.source
+            self._tracker = self._new_tracker()
+        self._marked = self._learner.frames
 
-    def speaking(self) -> dict[int, bool]:
-        return dict.fromkeys(range(self._follower.size), True)
-
-    def suspect(self) -> int | None:
-        return self._follower.suspect()
-
-    def learn(self, frames: Callable[[], Iterator[np.ndarray]], count: int, progress: Progress) -> None:
-        """Prime: converge on the start of the recording, in batch."""
-        gate = PauseGate(self.setup, self.setup.settings.uses("skip_pauses"))
-        sound = list(islice(filter(gate.holds_sound, frames()), self.setup.frames(PRIME_SECONDS)))
-        for frame in sound:
-            if self._audition is not None:
-                self._choose_mics(self._audition, frame)
-            else:
-                self._separate(frame, learn=True)
-        learner = self._follower.learner
-        for done in range(PRIME_ROUNDS if learner.history else 0):
-            progress(done / PRIME_ROUNDS)
-            learner.converge()
-        learner.reordered = None
-        if self._spare:
-            for frame in sound:
-                self._refine(frame, self._follower.process(tiles.tiled(frame[self._chosen]), False), True)
-        self._follower.mature()
+    def prepare_to_restore(self) -> None:
+        if self._mover != NOBODY:
+            if not 0 <= self._mover < self.setup.outputs:
+                raise ValueError("no such source")
+            self._tracker = self._new_tracker()
 
     def filters(self) -> np.ndarray:
-        adapter = self._follower.adapter
-        if self._spare:
-            return self._by_mic(self._spare.filters, self._usable)
-        return self._by_mic(spatial.rescaled(adapter.matrices()[0], adapter.gains), self._chosen)
+        return tiles.untiled(
+            spatial.rescaled(self._adapter.matrices()[0], self._adapter.gains), self.setup.bins
+        )
 
     def view(self) -> View:
-        follower = self._follower
-        if self._steering:
-            steering = self._by_mic(self._steering.vectors(), self._usable)
-        else:
-            steering = self._by_mic(follower.adapter.matrices()[1], self._chosen)
-        phases: list[Phase] = ["learning" if follower.learner.learning else "adapting"] * self.setup.outputs
-        if follower.movers:
-            phases = ["tracking" if k in follower.movers else "held" for k in range(len(phases))]
-        return View(self.filters(), steering, tuple(phases), follower.adapter.rule)
+        phases: list[Phase] = ["learning" if self._learner.learning else "adapting"] * self.setup.outputs
+        if self._tracker:
+            phases = ["tracking" if k == self._mover else "held" for k in range(len(phases))]
+        steering = tiles.untiled(self._adapter.matrices()[1], self.setup.bins)
+        return View(self.filters(), steering, tuple(phases), self._adapter.rule)
 
-    def _start(self) -> None:
-        """Begin from nothing, with the usable microphones."""
-        setup, reference = self.setup, self.reference
-        size = min(setup.outputs, len(self._usable), 4 if setup.finds_talkers else 16)
-        spare = len(self._usable) > size
-        if spare:
-            self._usable.sort(key=lambda mic: mic != reference)
-        self._chosen = self._usable[:size]
-        self._follower = Follower(setup, size, self._chosen.index(reference))
-        self._audition: list[np.ndarray] | None = [] if spare else None  # frames to choose the mics by
-        refines = spare and setup.settings.uses("spare_mics")
-        self._spare = SpareMics(setup, size, len(self._usable)) if refines else None
-        self._steering = Steering(setup, size, len(self._usable)) if spare else None
+    def _new_tracker(self) -> Tracker:
+        return TRACKERS[self.setup.settings.method](self._learner.demixer, self._mover)
 
-    def _choose_mics(self, heard: list[np.ndarray], frame: np.ndarray) -> None:
-        heard.append(frame)
-        if len(heard) >= self.setup.frames(microphones.LISTEN_SECONDS):
-            band = self.setup.band(*microphones.BAND_HZ)
-            self._chosen = microphones.choose(np.array(heard)[:, :, band], self._usable, self._follower.size)
-            self._audition = None
-            for early in heard:
-                self._follower.process(tiles.tiled(early[self._chosen]), learn=True)
+    def _track(self, tracker: Tracker, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        setup, learner = self.setup, self._learner
+        seconds = (learner.frames - self._marked) * setup.hop / setup.rate
+        quickly = setup.settings.uses("quick_recovery")
+        forget = setup.decay(recovering_memory(seconds)) if quickly else learner.forget
+        y = tracker.update(x, y, learner.model.weights(y, tracker.gains), forget)
+        if setup.settings.uses("hand_back") and seconds > HAND_BACK_SECONDS:
+            self._hand_back()
+        return y
 
-    def _separate(self, frame: np.ndarray, learn: bool) -> np.ndarray:
-        """(mics, bins) -> the linear outputs, (tiles, K)."""
-        chosen = frame if len(self._chosen) == len(frame) else frame[self._chosen]
-        images = self._follower.process(tiles.tiled(chosen), learn)
-        return self._refine(frame, images, learn) if self._steering else images
-
-    def _refine(self, frame: np.ndarray, images: np.ndarray, learn: bool) -> np.ndarray:
-        """Bring in the microphones that were not chosen."""
-        x, learner = tiles.tiled(frame[self._usable]), self._follower.learner
-        if self._spare:
-            if learner.reordered is not None:
-                self._spare.reorder(learner.reordered)
-                learner.reordered = None
-            if learn:
-                self._spare.update(x, images)
-            images = spatial.apply(self._spare.filters, x)
-        if learn and self._steering:
-            self._steering.update(x, images)
-        return images
-
-    def _by_mic(self, rows: np.ndarray, mics: list[int]) -> np.ndarray:
-        """(tiles, K, len(mics)) -> (outputs, all mics, bins), with zeros for the rest."""
-        result = np.zeros((self.setup.outputs, len(self.setup.mics), self.setup.bins), np.complex64)
-        result[: rows.shape[1], mics] = tiles.untiled(rows, self.setup.bins)
-        return result
-
-
-def _padded(rows: np.ndarray, count: int) -> np.ndarray:
-    """Silent outputs stand in for those that faulty microphones have cost."""
-    return np.pad(rows, ((0, count - len(rows)), (0, 0)))
+    def _hand_back(self) -> None:
+        """Leave the learner with the tracker's filters. ISS has kept the covariances up to date itself."""
+        if self._tracker and not isinstance(self._tracker, IssTracker):
+            self._learner.take_over(*self._tracker.matrices(), self._marked)
+        self._mover = NOBODY
+        self._tracker = None

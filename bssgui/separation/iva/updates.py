@@ -183,27 +183,3 @@ def transform(V: np.ndarray, T: np.ndarray) -> None:
             for i in range(len(products)):
                 for j in range(i + 1):
                     V[t, k, i * (i + 1) // 2 + j] = dot(T[t, i], products[j])
-
-
-@kernel
-def cancel(
-    Q: np.ndarray, G: np.ndarray, z: np.ndarray, y: np.ndarray, weights: np.ndarray, forget: float
-) -> None:
-    """Each output learns to cancel the movers' signals z, by weighted recursive least squares.
-
-    This project's form of the OSS step for L movers, O(K) per bin. Outputs are y_k = z⁰_k + Q_k z, with
-    Q (tiles, K, L), z (tiles, L), and G (tiles, K, triangle) the weighted covariances of z. Corrects y too.
-    """
-    L = complexes(np.empty((G.shape[2], 2, LANES), np.float32))
-    gain = complexes(np.empty((z.shape[1], 2, LANES), np.float32))
-    Q, G, z, y, weights = complexes(Q), complexes(G), complexes(z), complexes(y), reals(weights)
-    for t in range(len(z)):
-        for k in range(y.shape[1]):
-            cholesky(G[t, k], len(gain), 1e-5 * trace(G[t, k], len(gain)), L)
-            for m in range(len(gain)):
-                gain[m] = z[t, m]
-            norm = solve(L, gain)
-            step = (1 - forget) * weights[k, t] * y[t, k]
-            for m in range(len(gain)):
-                Q[t, k, m] -= step * conj(gain[m])
-            y[t, k] -= step * norm

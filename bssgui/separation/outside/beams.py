@@ -31,6 +31,9 @@ class DelayAndSum(Method):
         """(bins, usable mics, talkers) steering vectors -> the same shape: output = weightsᴴ x."""
         return waves / waves.shape[1]
 
+    def hear(self, samples: np.ndarray) -> None:
+        self._finder.hear(samples)
+
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
         if adapt:
             self._finder.process(frame.copy(), True)

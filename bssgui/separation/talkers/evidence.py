@@ -1,0 +1,62 @@
+"""One moment's evidence, which is all that the decisions know of the sound."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+SMALLEST_REACH = 0.06  # ms; delays shorter than this are judged as if they were this long
+LEVEL_SCALE = 1.0
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where a sound comes from, as the microphones can tell with no geometry."""
+
+    delays: tuple[float, ...]  # per mic, in ms after their mean
+    levels: tuple[float, ...]  # per mic: its power over their mean, less 1
+
+    def distance(self, other: Location) -> float:
+        """About the angle between the two in radians, as seen from a small array."""
+        root = math.sqrt(len(self.delays))
+        reach = max(math.hypot(*self.delays), math.hypot(*other.delays), SMALLEST_REACH * root)
+        by_level = LEVEL_SCALE * math.dist(self.levels, other.levels) / root
+        return max(math.dist(self.delays, other.delays) / reach, by_level)
+
+    def heard_by(self, mics: Sequence[int]) -> Location:
+        """The same for some of the mics."""
+        mean = sum(self.delays[mic] for mic in mics) / len(mics)
+        loudness = max(sum(self.levels[mic] + 1 for mic in mics) / len(mics), 1e-3)
+        delays = tuple(self.delays[mic] - mean for mic in mics)
+        return Location(delays, tuple((self.levels[mic] + 1) / loudness - 1 for mic in mics))
+
+    def toward(self, other: Location, share: float) -> Location:
+        """The location that `share` of the way to `other` leads to."""
+        delays = [
+            mine + share * (theirs - mine) for mine, theirs in zip(self.delays, other.delays, strict=True)
+        ]
+        levels = [
+            mine + share * (theirs - mine) for mine, theirs in zip(self.levels, other.levels, strict=True)
+        ]
+        return Location(tuple(delays), tuple(levels))
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """Direct sound from one location."""
+
+    location: Location
+    strength: float  # 0 is no evidence, and about 1 is a clear syllable
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The tuples have an entry for each of the roster's places."""
+
+    seconds: float  # that the moment lasts
+    loudest: Sighting | None = None
+    unexplained: Sighting | None = None  # what the known places and the room's echoes leave
+    direct: tuple[float, ...] = ()  # each place's part of the onsets, from 0 to 1
+    shares: tuple[float, ...] = ()  # each place's part of the separated sound, from 0 to 1
+    likeness: dict[tuple[int, int], float] = field(default_factory=dict)  # log odds that two have one voice

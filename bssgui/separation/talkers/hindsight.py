@@ -1,0 +1,127 @@
+"""Go through a whole recording once, and work out who spoke when with all of it known."""
+
+from __future__ import annotations
+
+from array import array
+from collections import deque
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bssgui.separation.setup import Setup
+from bssgui.separation.talkers import places
+from bssgui.separation.talkers.evidence import Location
+from bssgui.separation.talkers.model import Learnt
+from bssgui.separation.talkers.online import TalkerIva
+from bssgui.separation.talkers.onsets import Moment
+from bssgui.separation.talkers.roster import Place
+
+LOOK_BACK_SECONDS = 20.0  # before a place was found, for its first words
+SEED_SECONDS = 5.0  # of a place's speech, after which its covariance is good enough to start from
+GHOST_SECONDS = 0.3  # a place that is heard for less is nobody
+SAME_VOICE = 2.0  # the log odds at which a talker who was never heard again is taken to have moved
+LEAD_SECONDS = 0.1  # over which activity fades backward in time
+PATH_FRAMES = 8  # between the locations that are kept
+GAP_SECONDS = 0.4  # a shorter pause does not end a turn
+
+
+@dataclass
+class Story:
+    """One place through the recording. Its lists have an entry for each frame from `start` on."""
+
+    place: Place  # as it was last
+    start: int
+    activity: array = field(default_factory=lambda: array("f"))
+    heard: array = field(default_factory=lambda: array("b"))
+    path: list[tuple[int, Location]] = field(default_factory=list)  # the frames at which it had moved
+    seed: Learnt | None = None
+
+
+class Scout(TalkerIva):
+    """The frame-by-frame method, taking notes."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.stories: dict[int, Story] = {}  # by the place's key
+        self.frame = 0
+        self._moments: deque[tuple[int, Moment]] = deque(
+            maxlen=round(LOOK_BACK_SECONDS / self.onsets.seconds)
+        )
+
+    def step(self, samples: np.ndarray, frame: np.ndarray) -> None:
+        self.hear(samples)
+        if len(self.mics) > 1:
+            self.learn_from(frame[self.mics], self.active())
+        roster = self.roster
+        for index, place in enumerate(roster.places):
+            story = self.stories.get(place.key) or self._begin(index, place)
+            story.place = place
+            story.activity.append(place.activity)
+            story.heard.append(place.heard == roster.time)
+            if self.frame % PATH_FRAMES == 0 and place.shown.distance(story.path[-1][1]) > 0.02:
+                story.path.append((self.frame, place.shown))
+            if story.seed is None and place.spoken > SEED_SECONDS:
+                story.seed = self.model.learnt(index)
+        self.frame += 1
+
+    def conclude(self) -> list[tuple[Story, int | None]]:
+        """The stories of the real places, each with its talker, who count in order of first speech."""
+        present = self.roster.places
+        owners = {key: story.place.output for key, story in self.stories.items()}
+        for index, place in enumerate(present):
+            story = self.stories[place.key]
+            story.seed = story.seed or self.model.learnt(index)
+            if place.basis == "found" and (mover := self._mover(index, owners)) is not None:
+                owners = {
+                    key: mover if owner == owners[place.key] else owner for key, owner in owners.items()
+                }
+        real = [story for story in self.stories.values() if story.place.spoken > GHOST_SECONDS]
+        real.sort(key=lambda story: story.start + int(np.argmax(story.heard)))
+        order = list(dict.fromkeys(owners[story.place.key] for story in real))
+        numbers = {owner: number for number, owner in enumerate(one for one in order if one is not None)}
+        return [(story, numbers.get(owners[story.place.key])) for story in real]  # type: ignore[arg-type]
+
+    def _notice(self, moment: Moment) -> None:
+        self._moments.append((self.frame, moment))
+        super()._notice(moment)
+
+    def _begin(self, index: int, place: Place) -> Story:
+        """A new place's story, with what can be heard of it before it was found."""
+        start = self._moments[0][0] if self._moments else self.frame
+        activity = np.zeros(self.frame - start, np.float32)
+        heard = np.zeros(len(activity), bool)
+        locations = [other.location for other in self.roster.places]
+        for frame, moment in self._moments:
+            if frame < self.frame:
+                direct = self.locator.direct(moment, self.onsets.echoes, locations)[index]
+                activity[frame - start] = direct - places.DIRECT_FLOOR
+                heard[frame - start] = direct > places.CLEAR_DIRECT
+        # A stray moment is a reflection: only a stretch that runs on to the finding is the talker.
+        gap = self.setup.frames(1.5 + 3 * self.roster.crowding)
+        times = np.r_[-gap - 1, np.flatnonzero(heard), len(heard)]
+        breaks = np.flatnonzero(np.diff(times) > gap)
+        first = max(times[breaks[-1] + 1] - self.setup.frames(0.2), 0)
+        hold = self.setup.decay(places.hold_seconds(self.roster))
+        story = Story(place, start + first, path=[(0, place.location)])
+        story.activity.extend(faded(activity[first:], hold).tolist())
+        story.heard.extend(heard[first:].tolist())
+        self.stories[place.key] = story
+        return story
+
+    def _mover(self, index: int, owners: dict[int, int | None]) -> int | None:
+        """A talker who was never heard after this place was found, and whose voice it has."""
+        present, best, mover = self.roster.places, SAME_VOICE, None
+        for other, old in enumerate(present[:index]):
+            theirs = [story.place for key, story in self.stories.items() if owners[key] == owners[old.key]]
+            gone = all(one.heard < present[index].found + 0.3 for one in theirs)
+            if gone and self.roster.rules.detect and (odds := self.voices.likeness(index, other)) > best:
+                best, mover = odds, owners[old.key]
+        return mover
+
+
+def faded(activity: np.ndarray, decay: float) -> np.ndarray:
+    """Each value held on, falling by `decay` a frame."""
+    result, held = np.empty(len(activity), np.float32), 0.0
+    for frame, value in enumerate(activity.tolist()):
+        result[frame] = held = max(held * decay, value)
+    return result

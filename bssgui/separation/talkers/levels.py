@@ -1,0 +1,93 @@
+"""How loud each bin is, and how much of that is steady noise. Arrays are tiled (see `dsp.lanes`)."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bssgui.dsp import spatial, tiles
+from bssgui.dsp.jit import kernel
+from bssgui.dsp.lanes import LANES, complexes, maximum, minimum, power, reals, spread, sqrt
+from bssgui.separation.setup import Setup
+
+SMOOTHING_SECONDS = 0.4
+RISE_SECONDS = 5.0  # in which the floor may rise by a factor of e
+NOISE_SECONDS = 2.0
+CEILING = 1.7  # times the floor, for the noise
+FAINTEST = 1e-25
+
+
+class Levels:
+    """The model works on frames of about unit power in every bin, so that no level is too low or high."""
+
+    def __init__(self, setup: Setup, count: int) -> None:
+        self.power, self._smoothed, self._floor, self._noise = (tiles.real_zeros(count) for _ in range(4))
+        self._rates = (1 - setup.decay(SMOOTHING_SECONDS), 1 / setup.decay(RISE_SECONDS))
+        self._noise_rate = 1 - setup.decay(NOISE_SECONDS)
+        self._filling = setup.fft // setup.hop  # frames until the window is full of sound
+        self._frames = self._skipped = 0
+
+    def take(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A (tiles, mics) frame -> the same at unit power; the noise's part of it; and how far, from 0 to 1,
+        each bin stands above the floor.
+        """
+        self.power = spatial.smooth(_mean_power(x), 2)[0]
+        self._frames += 1
+        if self._frames <= self._filling:
+            self._smoothed[:] = self._floor[:] = self._noise[:] = self.power
+        rates = (0.0, 1.0) if self._skipped else self._rates
+        self._skipped = max(self._skipped - 1, 0)
+        return _follow(x, self.power, self._smoothed, self._floor, self._noise, *rates, CEILING)
+
+    def interrupt(self) -> None:
+        """There is digital silence, after which the window must fill again."""
+        self._skipped = self._filling
+
+    def correct(self, noise: np.ndarray) -> None:
+        """The model has found this to be the noise's part of the frame."""
+        _correct(self._noise, noise, self.power, self._noise_rate)
+
+
+@kernel
+def _mean_power(x: np.ndarray) -> np.ndarray:
+    """(tiles, mics) -> (1, tiles)."""
+    result = np.empty((1, len(x), LANES), np.float32)
+    x, means = complexes(x), reals(result)
+    for t in range(len(x)):
+        total = spread(FAINTEST)
+        for m in range(x.shape[1]):
+            total += power(x[t, m])
+        means[0, t] = total * (1 / x.shape[1])
+    return result
+
+
+@kernel
+def _follow(
+    x: np.ndarray,
+    level: np.ndarray,
+    smoothed: np.ndarray,
+    floor: np.ndarray,
+    noise: np.ndarray,
+    rate: float,
+    rise: float,
+    ceiling: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    results = np.empty_like(x), np.empty_like(level), np.empty_like(level)
+    unit, noise_part, above = complexes(results[0]), reals(results[1]), reals(results[2])
+    x, level, smoothed, floor, noise = complexes(x), reals(level), reals(smoothed), reals(floor), reals(noise)
+    for t in range(len(x)):
+        smoothed[t] += rate * (level[t] - smoothed[t])
+        floor[t] = minimum(rise * floor[t], smoothed[t])
+        noise[t] = maximum(minimum(noise[t], ceiling * floor[t]), 1e-4 * floor[t])
+        noise_part[t] = minimum(noise[t] / level[t], 3.0)
+        above[t] = maximum(1.0 - 2.0 * noise[t] / level[t], 0.0)
+        scale = 1.0 / sqrt(level[t])
+        for m in range(x.shape[1]):
+            unit[t, m] = x[t, m] * scale
+    return results
+
+
+@kernel
+def _correct(noise: np.ndarray, part: np.ndarray, level: np.ndarray, rate: float) -> None:
+    noise, part, level = reals(noise), reals(part), reals(level)
+    for t in range(len(noise)):
+        noise[t] += rate * (minimum(part[t] * level[t], 5.0 * noise[t]) - noise[t])

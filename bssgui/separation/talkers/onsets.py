@@ -1,0 +1,185 @@
+"""What the microphones' phases were at the onsets of the last moment. Onsets are mostly direct sound.
+
+A *pattern* is a (bands, 2 * triangle) float32 array: in each band of about 190 Hz, the real and imaginary
+parts of a Hermitian matrix over the microphones (see `dsp.linalg`). Off the diagonal are the phase
+differences of each pair, and on it is how much louder each microphone is than the mean. Pooling over a band
+keeps the direct sound, and drops the fine structure of the echoes, which changes when a head sways.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.fft import next_fast_len, rfft
+
+from bssgui.dsp import linalg
+from bssgui.dsp.jit import kernel
+from bssgui.dsp.stft import analysis_window
+from bssgui.separation.setup import Setup
+
+WINDOW_SECONDS = 0.032
+FRAMES_A_STEP = 4  # each half a window after the last
+BAND_BINS = 6
+FIRST_BIN = 7
+TOP_HZ = 7900
+FLOOR_STEPS, FLOOR_SPANS = 16, 5  # the noise floor is the lowest power in so many spans of so many steps
+ECHO_MEMORY = 100.0  # in steps of full weight
+SILENCE = 1e-22  # mean power of a bin
+
+
+class Moment(NamedTuple):
+    """One step of about 64 ms."""
+
+    pattern: np.ndarray  # summed over each band's bins, by weight
+    weights: np.ndarray  # (bands,): about 0.3 where speech fills a band, and 0 in steady noise
+
+
+class Onsets:
+    """Turns samples into moments, and keeps the pattern of the room's echoes and noise."""
+
+    def __init__(self, setup: Setup, mics: int) -> None:
+        size = 2 * next_fast_len(round(WINDOW_SECONDS / 2 * setup.rate), real=True)
+        bin_hz = setup.rate / size
+        bands = (min(int(TOP_HZ / bin_hz), size // 2 - 1) - FIRST_BIN + 1) // BAND_BINS
+        self.seconds = FRAMES_A_STEP * size / 2 / setup.rate  # of a step
+        self.frequencies = (FIRST_BIN + BAND_BINS * np.arange(bands) + (BAND_BINS - 1) / 2) * bin_hz
+        self.echoes = np.zeros((bands, 2 * linalg.triangle(mics)), np.float32)  # a pattern
+        self._echo_weights = np.full(bands, 0.1, np.float32)
+        self._window = analysis_window(size)
+        self._samples = np.zeros((mics, (FRAMES_A_STEP + 1) * size // 2), np.float32)
+        self._filled = size // 2
+        self._levels = np.zeros((2, bands * BAND_BINS), np.float32)  # each bin's recent and smoothed power
+        self._lowest = np.full((FLOOR_SPANS, bands * BAND_BINS), np.inf, np.float32)
+        self._steps = 0  # that were not digital silence
+        self._sounding = False
+
+    def hear(self, samples: np.ndarray) -> Iterator[Moment]:
+        """Take the next (mics, samples), and give the moments that they complete."""
+        length, overlap = self._samples.shape[1], len(self._window) // 2
+        while samples.shape[1]:
+            count = min(length - self._filled, samples.shape[1])
+            self._samples[:, self._filled : self._filled + count] = samples[:, :count]
+            self._filled += count
+            samples = samples[:, count:]
+            if self._filled == length:
+                yield self._moment()
+                self._samples[:, :overlap] = self._samples[:, -overlap:]
+                self._filled = overlap
+
+    def _moment(self) -> Moment:
+        moment = Moment(np.zeros_like(self.echoes), np.zeros_like(self._echo_weights))
+        spectra = rfft(_frames(self._samples, self._window))
+        powers = _powers(spectra, self._levels.shape[1])
+        was_sounding, self._sounding = self._sounding, bool(powers.sum(1).min() > SILENCE * powers.shape[1])
+        if not (self._sounding and was_sounding):  # the edges of digital silence would lower the floor
+            return moment
+        if not self._steps:
+            self._levels[:] = powers.mean(0)
+        span, step = divmod(self._steps, FLOOR_STEPS)
+        if not step:
+            self._lowest[span % FLOOR_SPANS] = np.inf
+        self._steps += 1
+        rises = _rises(powers, self._levels, self._lowest, span % FLOOR_SPANS)
+        _pool(spectra, powers, rises, *moment, self.echoes, self._echo_weights)
+        return moment
+
+
+@kernel
+def _frames(samples: np.ndarray, window: np.ndarray) -> np.ndarray:
+    """(mics, samples) -> (frames, mics, window), overlapping by half."""
+    frames = np.empty((FRAMES_A_STEP, len(samples), len(window)), np.float32)
+    for frame in range(FRAMES_A_STEP):
+        for mic in range(len(samples)):
+            part = samples[mic, frame * len(window) // 2 :]
+            for n in range(len(window)):
+                frames[frame, mic, n] = part[n] * window[n]
+    return frames
+
+
+@kernel
+def _powers(spectra: np.ndarray, bins: int) -> np.ndarray:
+    """(frames, mics, all bins) -> (frames, bins): the mean over the mics, from `FIRST_BIN` on."""
+    frames, mics = spectra.shape[:2]
+    powers = np.zeros((frames, bins), np.float32)
+    for frame in range(frames):
+        for mic in range(mics):
+            row = spectra[frame, mic, FIRST_BIN:]
+            for f in range(bins):
+                powers[frame, f] += (row[f].real ** 2 + row[f].imag ** 2) * np.float32(1 / mics)
+    return powers
+
+
+@kernel
+def _rises(powers: np.ndarray, levels: np.ndarray, lowest: np.ndarray, span: int) -> np.ndarray:
+    """How much each of the (frames, bins) counts: as an onset if positive, and as an echo if negative."""
+    frames, bins = powers.shape
+    rises = np.empty((frames, bins), np.float32)
+    recent, smoothed = levels[0], levels[1]
+    for f in range(bins):
+        floor = lowest[0, f]
+        for other in range(1, len(lowest)):
+            floor = min(floor, lowest[other, f])
+        for frame in range(frames):
+            power = powers[frame, f] + 1e-30
+            nearby = powers[frame, max(f - 1, 0)] + power + powers[frame, min(f + 1, bins - 1)]
+            smoothed[f] += 0.2 * (nearby / 3 - smoothed[f])
+            lowest[span, f] = min(lowest[span, f], smoothed[f])
+            snr = power / (2 * min(floor, smoothed[f]) + 1e-30)  # a minimum is about half the mean
+            if power > recent[f]:
+                rises[frame, f] = max(snr - 3, 0) / (snr + 3) * (1 - recent[f] / power)
+            else:
+                rises[frame, f] = -min(max(snr - 1, 0.01), 1) * (1 - power / recent[f]) ** 2
+            recent[f] += 0.3 * (power - recent[f])
+    return rises
+
+
+@kernel
+def _pool(
+    spectra: np.ndarray,
+    powers: np.ndarray,
+    rises: np.ndarray,
+    onsets: np.ndarray,
+    onset_weights: np.ndarray,
+    echoes: np.ndarray,
+    echo_weights: np.ndarray,
+) -> None:
+    """Sum each band's rising bins into `onsets`, and let its falling ones update the mean `echoes`."""
+    frames, mics = spectra.shape[:2]
+    unit = np.empty(mics, np.complex64)
+    sums = np.empty((2, onsets.shape[1] // 2), np.complex64)
+    totals = np.empty(2, np.float32)
+    pair_scale = np.float32((mics * (mics - 1) / 2) ** -0.5)  # a plane wave then has unit norm
+    level_scale = np.float32(0.7 / mics**0.5)
+    for band in range(len(onsets)):
+        sums[:] = 0
+        totals[:] = 0
+        for frame in range(frames):
+            for f in range(band * BAND_BINS, (band + 1) * BAND_BINS):
+                weight = np.float32(abs(rises[frame, f]) / (frames * BAND_BINS))
+                if weight < 1e-4:
+                    continue
+                kind = int(rises[frame, f] < 0)
+                totals[kind] += weight
+                entry = 0
+                for i in range(mics):
+                    value = spectra[frame, i, FIRST_BIN + f]
+                    power = value.real**2 + value.imag**2 + np.float32(1e-30)
+                    unit[i] = value * (np.float32(1) / np.sqrt(power))
+                    weighted = unit[i] * (weight * pair_scale)
+                    for j in range(i):
+                        sums[kind, entry + j] += weighted * np.conj(unit[j])
+                    sums[kind, entry + i] += weight * level_scale * (power / (powers[frame, f] + 1e-30) - 1)
+                    entry += i + 1
+        rising, falling = sums[0].view(np.float32), sums[1].view(np.float32)
+        coherence = 0.0
+        echo_weights[band] = min(echo_weights[band] + totals[1], ECHO_MEMORY)
+        for d in range(len(rising)):
+            coherence += rising[d] ** 2 / (totals[0] ** 2 + 1e-9)
+            echoes[band, d] += (falling[d] - totals[1] * echoes[band, d]) / echo_weights[band]
+        # Coherent bands count more, and loud ones less than in proportion.
+        emphasis = min(coherence, 1.0) ** 0.25 / np.sqrt(totals[0] / 0.3 + 1e-4)
+        onset_weights[band] = emphasis * totals[0]
+        for d in range(len(rising)):
+            onsets[band, d] = emphasis * rising[d]

@@ -1,0 +1,136 @@
+"""The one record of who is here, where, and whether they are speaking. Times are in seconds of sound heard."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Literal
+
+from bssgui.separation.settings import Settings
+from bssgui.separation.talkers.evidence import Location
+
+WALKING = 0.1  # the unrest above which a talker counts as walking
+SPEAKING_SECONDS = 0.3  # after they were last clearly heard
+
+# Why a place has its output: nobody knows yet; its first talker was found there; a mark said that someone
+# moved there; or the user said whose it is, or that it is nobody's.
+Basis = Literal["undecided", "found", "click", "detector", "user"]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Somewhere that a voice comes from. It follows a talker who walks."""
+
+    key: int  # counts the places in the order found
+    location: Location
+    anchor: Location  # trails the location, so that the two are apart while the talker walks
+    found: float
+    heard: float  # when it was last clearly heard
+    output: int | None = None  # None: its sound goes to the rest
+    basis: Basis = "undecided"
+    activity: float = 1.0  # about its part of the sound now; it fades after a syllable
+    spoken: float = 0.0  # for how long it has been clearly heard
+    company: float = 0.0  # how much of the last seconds it has talked at the same time as others, 0 to 1
+    clash: float = 0.0  # for how long it has been heard along with an older place of the same output
+    refuted: tuple[int, ...] = ()  # outputs that it has turned out not to belong to
+    former: int | None = None  # the output that it had before a mark took it
+
+    @property
+    def unrest(self) -> float:
+        """How far it has lately moved, in about radians."""
+        return self.location.distance(self.anchor)
+
+    @property
+    def walking(self) -> bool:
+        return self.unrest > WALKING
+
+    @property
+    def shown(self) -> Location:
+        """The steadier of its two locations that is still true."""
+        return self.location if self.walking else self.anchor
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A location that may become a place."""
+
+    location: Location
+    evidence: float
+
+
+@dataclass(frozen=True)
+class Move:
+    """A talker who has been marked as moved, until they are still again."""
+
+    output: int
+    time: float
+    arrived: bool = False  # they have been given a new place
+    still: float = 0.0  # for how long they have since been heard without walking
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The settings of these names. A method that takes no marks finds its movers by itself."""
+
+    detect: bool = True
+    rewind: bool = True
+    hand_back: bool = True
+    quick_recovery: bool = True
+    keep_talkers: bool = True
+
+    @classmethod
+    def of(cls, settings: Settings) -> Rules:
+        return cls(*(settings.uses(rule.name) or not settings.applies(rule.name) for rule in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Roster:
+    capacity: int  # outputs
+    rules: Rules = Rules()
+    time: float = 0.0
+    places: tuple[Place, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
+    moves: tuple[Move, ...] = ()
+    crowding: float = 0.0  # how much of the last seconds several have talked at once, from 0 to 1
+    keys: int = 0  # places that have been found
+    used: int = 0  # outputs that have had a talker
+    routes: tuple[tuple[int, int | None], ...] = ()  # the user's: an output, and where its sound goes instead
+    suspect: int | None = None  # an output whose talker seems to have moved
+
+    def places_of(self, output: int) -> list[Place]:
+        return [place for place in self.places if place.output == output]
+
+    @property
+    def outputs(self) -> list[int]:
+        """Those in use."""
+        return sorted({place.output for place in self.places if place.output is not None})
+
+    def seat_of(self, output: int) -> Place:
+        """Where its talker was last heard."""
+        return max(self.places_of(output), key=lambda place: (place.heard, place.key))
+
+    def speaks(self, output: int) -> bool:
+        return any(
+            self.time - place.heard < SPEAKING_SECONDS for place in self.places if place.output == output
+        )
+
+    def heard_by(self, mics: Sequence[int]) -> Roster:
+        """The same for some of the mics."""
+        places = [
+            replace(place, location=place.location.heard_by(mics), anchor=place.anchor.heard_by(mics))
+            for place in self.places
+        ]
+        return replace(self, places=tuple(places), candidates=())
+
+    def check(self, capacity: int, mics: int) -> None:
+        """Refuse a stored roster that is for other outputs or mics."""
+        located = [one.location for one in (*self.places, *self.candidates)] + [
+            one.anchor for one in self.places
+        ]
+        sizes = {len(values) for location in located for values in (location.delays, location.levels)}
+        if self.capacity != capacity or sizes - {mics} or set(self.outputs) - set(range(capacity)):
+            raise ValueError("its talkers are for other microphones or outputs")
+
+    def with_place(self, place: Place, **changes: object) -> Roster:
+        changed = replace(place, **changes)  # type: ignore[arg-type]
+        return replace(self, places=tuple(changed if old.key == place.key else old for old in self.places))
