@@ -69,6 +69,30 @@ def test_a_state_that_does_not_belong_is_refused(tmp_path, identity, fft):
         load_state(tmp_path / "state.npz", identity, separator(replace(SMALL, fft=fft)))
 
 
+class Payload:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return self.path.touch, ()
+
+
+@pytest.mark.parametrize("damage", ["pickle", "shape", "missing array", "cut short"])
+def test_a_damaged_state_is_not_used_and_runs_no_code(tmp_path, damage):
+    save_state(path := tmp_path / "state.npz", "mine", separator())
+    with np.load(path) as archive:
+        arrays = dict(archive)
+    largest = max(arrays, key=lambda name: arrays[name].size)
+    stored = arrays.pop(largest)
+    changed = {"pickle": np.array([Payload(tmp_path / "ran")]), "shape": stored[..., 1:], "cut short": stored}
+    np.savez(path, **arrays, **({largest: changed[damage]} if damage in changed else {}))
+    if damage == "cut short":
+        path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(InputError, match=r"state\.npz"):
+        load_state(path, "mine", separator())
+    assert not (tmp_path / "ran").exists()
+
+
 @pytest.mark.parametrize("rate", [8000, 16000, 22050, 44100, 96000])
 def test_a_tone_is_drawn_at_its_frequency_and_level(rate):
     frequency = top_frequency(rate) * 100 / ROWS

@@ -25,7 +25,6 @@ from bssgui.engine.results import DIRECTION_SECONDS, Results, talkers_in
 from bssgui.engine.state import save_state
 from bssgui.errors import InputError
 from bssgui.separation.method import View
-from bssgui.separation.methods import Trait
 from bssgui.separation.setup import Setup
 
 WRITE_SECONDS = 0.1
@@ -51,6 +50,7 @@ class Recorder:
         self._length = math.inf if seconds is None else max(1, round(seconds * capture.rate))
         self._outputs: deque[np.ndarray] = deque()
         self._views: deque[tuple[float, View]] = deque(maxlen=MOST_VIEWS)
+        self._identity = ""  # of state.npz, once that is whole
         self._seen = 0.0  # the time of the last view
         self._seatings: list[Seating] = []
         self._results: Results | None = None
@@ -69,10 +69,8 @@ class Recorder:
         self.end = min(self.end, start + self._length)
         self._dropouts = self._capture.dropouts
         setup, mid_stream = pipeline.setup, pipeline.separator.position > 0
-        storable = mid_stream and Trait.OUTSIDE not in setup.settings.info.traits
-        self._state = pipeline.separator.copy() if storable else None
-        identity = uuid.uuid4().hex if storable else ""
-        self.run = Run(setup, Cues(names=names), take=True, mid_stream=mid_stream, identity=identity)
+        self._state = pipeline.separator.copy() if mid_stream else None
+        self.run = Run(setup, Cues(names=names), take=True, mid_stream=mid_stream)
         threading.Thread(target=self._work, daemon=True).start()
 
     def see(self, sample: int, view: View) -> None:
@@ -120,8 +118,12 @@ class Recorder:
         raw = files.enter_context(WaveWriter(self.folder / INPUT, rate, setup.channels))
         self._results = results = files.enter_context(Results(self.folder, setup))
         if self._state:
-            save_state(self.folder / STATE, self.run.identity, self._state)
+            with suppress(InputError):  # some methods cannot be stored, and are run again from a cold start
+                identity = uuid.uuid4().hex
+                save_state(self.folder / STATE, identity, self._state)
+                self._identity = identity
             self._state = None
+            self._save_run()
         for turn in itertools.count():
             finished = self._finished.wait(WRITE_SECONDS)
             self._write_input(raw)
@@ -166,10 +168,11 @@ class Recorder:
         run, saved = self.run, self._saved
         marks = tuple(event for event in run.events if event.by == "user")
         cues = replace(run.cues, marks=marks, sightings=saved.cues.sightings if saved else ())
-        if run.identity or not run.mid_stream:  # it can be repeated exactly
-            cues = replace(cues, basis=basis_of(run.setup, run.identity or None))
+        if self._identity or not run.mid_stream:  # it can be repeated exactly
+            cues = replace(cues, basis=basis_of(run.setup, self._identity or None))
         run = replace(
             run,
+            identity=self._identity,
             cues=cues.sighted(self._seatings),
             found=self._results.found if self._results else (),
             dropouts=self._capture.dropouts - self._dropouts,
