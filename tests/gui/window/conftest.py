@@ -1,16 +1,19 @@
+import sys
 from contextlib import ExitStack
 
-import numpy as np
 import pytest
 import soundfile as sf
 from PyQt6.QtCore import QSettings, Qt
 from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit
 from rig import deaf_environment
 
+from bssgui.arrays import circle
 from bssgui.gui.crash import reporting
 from bssgui.gui.player import Player
 from bssgui.gui.window import MainWindow
 from bssgui.log import log_path
+from bssgui.scenes.experiments import conversation
+from bssgui.scenes.renderer import Renderer
 from bssgui.separation.settings import Settings
 
 PATIENCE_MS = 120_000  # a first run compiles the kernels
@@ -141,9 +144,10 @@ def user(arrive):
 
 @pytest.fixture(scope="session")
 def recording(tmp_path_factory):
-    """6 s of three sources that come and go, mixed into three channels."""
-    random = np.random.default_rng(0)
-    sources = random.standard_normal((96000, 3)) * random.random((30, 3)).repeat(3200, axis=0) ** 3
-    path = tmp_path_factory.mktemp("audio") / "a & <b>ü.wav"
-    sf.write(path, 0.05 * sources @ (np.eye(3) + 0.5), 16000, "FLOAT")
+    """6 s of three talkers at three microphones, who have all spoken by 3 s."""
+    scene = conversation(0, 3, circle(3, 0.06), seconds=6, rt60=0.15, quiet=0.2, turn=(0.9, 1), interruptions=0)
+    markup = "&lt;b&gt;" if sys.platform == "win32" else "<b>"
+    path = tmp_path_factory.mktemp("audio") / f"a & {markup}ü.wav"
+    with Renderer(scene) as room:
+        sf.write(path, room.read(0, room.samples), 16000, "FLOAT")
     return path
