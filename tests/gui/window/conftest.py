@@ -144,8 +144,10 @@ def user(arrive):
 
 @pytest.fixture(scope="session")
 def recording(tmp_path_factory):
-    """6 s of three talkers at three microphones, who have all spoken by 3 s."""
-    scene = conversation(0, 3, circle(3, 0.06), seconds=6, rt60=0.15, quiet=0.2, turn=(0.9, 1), interruptions=0)
+    """6 s of three talkers at three microphones, who are all found by 4 s."""
+    scene = conversation(
+        0, 3, circle(3, 0.06), seconds=6, rt60=0.15, quiet=0.2, turn=(0.9, 1), interruptions=0
+    )
     markup = "&lt;b&gt;" if sys.platform == "win32" else "<b>"
     path = tmp_path_factory.mktemp("audio") / f"a & {markup}ü.wav"
     with Renderer(scene) as room:

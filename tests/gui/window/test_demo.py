@@ -62,7 +62,9 @@ def test_the_meeting_fills_the_lanes_and_one_is_dropped_and_brought_back(user):
     assert len(user.headers) == 1 and "empty" in coach.text.text()
 
     user.seek(scene.talkers[1].next_heard(0) + 3)
-    user.until(lambda: [header.name.text() for header in user.headers] == ["Mixture", *scene.names[:2], "Rest"])
+    user.until(
+        lambda: [header.name.text() for header in user.headers] == ["Mixture", *scene.names[:2], "Rest"]
+    )
     assert coach.text.text().startswith(f"{scene.names[1]} speaks for the first time")
     assert not user.headers[1].speaking
 

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 import rig
 import soundfile as sf
@@ -21,13 +22,13 @@ def test_a_live_demo_from_the_dialog_to_reopening_the_take(arrive, recording, tm
         user.until(dialog.start.isEnabled)
         dialog.inputs.setValue(3)
         user.pick(dialog.rate, "16 kHz")
-        room.feed(sf.read(recording)[0].repeat(10, axis=0))
+        room.feed(np.tile(sf.read(recording)[0], (10, 1)))
         user.click(dialog.start)
         user.until(lambda: user.player.live and user.snapshot.position > 0.5)
         assert user.snapshot.muted and toolbar.mute.isChecked()
         assert any("headphones" in message.text for message in window.banner.messages)
         assert not toolbar.play.isVisible() and toolbar.method.findText("CSV, whole file") < 0
-        user.until(lambda: user.player.talkers)
+        user.until(lambda: 1 in user.player.talkers)
         user.click(toolbar.replay)
         user.until(lambda: window.workspace.coach.text.text().startswith("Replay"))
         user.press(Qt.Key.Key_R)

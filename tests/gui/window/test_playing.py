@@ -39,10 +39,12 @@ def test_open_play_listen_and_export(user, recording, tmp_path):
     user.settle()
     assert (user.snapshot.playing, user.snapshot.position, user.snapshot.looping) == (False, 0, True)
     empty = window.workspace.lanes.spectrograms.grab().toImage()
-    user.press(Key.Key_Right)
-    user.settle()
-    assert user.snapshot.position == pytest.approx(2)
-    assert window.workspace.timeline.clock.text() == "0:02.0"
+    for _ in range(2):
+        user.press(Key.Key_Right)
+        user.settle()
+    assert user.snapshot.position == pytest.approx(4)
+    assert window.workspace.timeline.clock.text() == "0:04.0"
+    assert [header.name.text() for header in user.headers[1:]] == ["Source 1", "Source 2", "Source 3", "Rest"]
     picture, area = (
         window.workspace.lanes.spectrograms.grab().toImage(),
         window.workspace.lanes.spectrograms.area,
@@ -90,7 +92,7 @@ def test_marks_are_made_dragged_and_removed(user, recording):
     user.settle()
     (mark,) = user.snapshot.marks
     assert (mark.source, mark.by, mark.time) == (1, "user", pytest.approx(3, abs=0.02))
-    assert [header.moved.lit for header in user.headers[1:4]] == [False, True, False]
+    assert [header.moved.lit for header in user.headers[1:3]] == [False, True]
 
     start, end = (QPoint(round(plot.x_of(time)), 10) for time in (3, 4.5))
     user.qtbot.mousePress(plot, LEFT, pos=start)
@@ -121,6 +123,8 @@ def test_only_the_controls_that_a_method_has_are_shown(user, recording, tmp_path
     user.pick(toolbar.talkers, "2")
     user.pick(toolbar.method, "Online IP")
     user.settle()
+    user.click(toolbar.stop)
+    user.seek(5)
     assert len(user.headers) == 4 and not user.headers[1].moved.isVisible()
 
     user.pick(toolbar.method, "Switching CSV, live")
@@ -144,9 +148,10 @@ def test_a_session_and_the_layout_come_back(arrive, recording, tmp_path):
     first = arrive()
     (tmp_path / "old").mkdir()
     first.open(shutil.copy(recording, tmp_path / "old" / "take.wav"))
+    first.seek(5)
     first.type(first.headers[1].name, "Anna <i>1</i>")
     first.pick(first.window.toolbar.method, "OSS")
-    first.seek(2)
+    first.settle()
     first.press(Key.Key_2)
     first.settle()
     first.press(Key.Key_S, Qt.KeyboardModifier.ControlModifier)
@@ -158,9 +163,10 @@ def test_a_session_and_the_layout_come_back(arrive, recording, tmp_path):
     recent = [button for button in second.window.welcome.findChildren(QPushButton) if button.text()]
     assert [button.text() for button in recent if button.isVisible()] == ["talk.bssgui", "take.wav"]
     second.open((tmp_path / "old").rename(tmp_path / "new") / "talk.bssgui")
+    second.seek(5)
     assert second.headers[1].name.text() == "Anna <i>1</i>"
     assert second.window.toolbar.method.currentText() == "OSS"
-    assert second.snapshot.cues.marks == (Event(2, 1),)
+    assert second.snapshot.cues.marks == (Event(5, 1),)
     assert second.window.workspace.rows.sizes()[1] == 0
 
 
