@@ -20,13 +20,17 @@ from bssgui.gui.window import MainWindow
 from bssgui.separation.settings import Settings
 
 CLICK_SECONDS, PICTURE_SECONDS = 0.8, 3.2  # after the jump
+BYSTANDER = 2  # the talker whose null is seen to move
 
 
 def act(player: Player, step: Callable[[], object]) -> None:
     step()
     while not player.engine.settled or player.snapshot.task or not player.snapshot.exact:
         QTest.qWait(50)
-    QTest.qWait(2000)  # for the timeline's curves
+    drawn = None
+    while drawn is not player.snapshot.timeline:  # until the curves have stopped growing
+        drawn = player.snapshot.timeline
+        QTest.qWait(4000)
 
 
 def two_views(panel: BeamPanel) -> QImage:
@@ -34,6 +38,7 @@ def two_views(panel: BeamPanel) -> QImage:
     first = panel.grab().toImage()
     QTest.keyClick(panel.arrangement, Qt.Key.Key_Down)
     panel.details.setCurrentWidget(panel.details.leakage)
+    QTest.qWait(100)
     second = panel.grab().toImage()
     both = QImage(2 * first.width(), first.height(), QImage.Format.Format_RGB32)
     both.setDevicePixelRatio(first.devicePixelRatio())
@@ -61,7 +66,7 @@ def main() -> None:
         player.send(commands.Play(False))
         act(player, lambda: player.seek(move.start + CLICK_SECONDS))
         output = player.output_of(move.talker)
-        player.listen(next(other for other in range(2) if other != output))  # its null is seen to move
+        player.listen(player.output_of(BYSTANDER))
         act(player, lambda: player.mark(output))
         player.send(commands.Play())
         window.banner.dismiss()

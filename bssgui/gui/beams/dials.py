@@ -54,7 +54,7 @@ class Cell:
 
     @cached_property
     def dial(self) -> Dial:
-        free = self.area.adjusted(0, 6 if self.large else TITLE - 4, 0, 0)
+        free = self.area.adjusted(6, 6, -6, 0) if self.large else self.area.adjusted(0, TITLE - 4, 0, 0)
         radius = min(free.width(), free.height()) / 2 - self.margin - self.badge - (6 if self.large else 2)
         return Dial(free.center(), max(radius, 10))
 
@@ -262,6 +262,8 @@ class Dials(ReadablePlot):
         caption = self._caption
         if not picture.filtering:
             caption = "The method has no filters to show." if picture.beams else "Nobody has spoken yet."
+        elif len(picture.beams) == 1 and not picture.noises:
+            caption += " There is nobody to reject."
         elif self._shows_depths(cell):
             caption += " Figures: null depth, dB."
         axes.write(painter, 10, top + 9, caption, axes.LEFT)
