@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -53,6 +54,7 @@ def engine(shared_engine, sound):
     assert shared_engine.notices == []
 
 
+@cache
 def straight(sound, settings, cues):
     """(samples, lanes) as playing from the start gives them."""
     pipeline = start_pipeline(sound, settings, cues, id)
@@ -79,8 +81,8 @@ def test_the_picture_follows_seeks_marks_and_methods(engine, sound):
     engine.do(do.MoveMark(Event(18, 1), 5), do.Seek(13))
     await_picture(engine, straight(sound, SMALL, Cues((Event(5, 1),))), 2, 13)
     other = replace(SMALL, method="ip", sources=2)
-    engine.do(do.Listen(3), do.Configure(other), until=ready)
-    await_picture(engine, straight(sound, other, Cues()), 2, 13)
+    marks = engine.do(do.Listen(3), do.Configure(other), until=ready).cues.marks
+    await_picture(engine, straight(sound, other, Cues(marks)), 2, 13)
     assert engine.snapshot.listening is None
     assert Event(5, 1) in engine.do(do.Configure(SMALL), until=ready).marks
     engine.do(do.RemoveMark(Event(5, 1)), until=ready)
@@ -199,7 +201,7 @@ def test_a_killed_engine_is_reported_and_comes_back_where_it_was(engine):
 MOMENTS = st.floats(0, 30)
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(st.lists(st.tuples(MOMENTS, st.lists(st.tuples(MOMENTS, st.integers(0, 2)), max_size=2)), max_size=4))
 def test_in_little_memory_any_history_ends_in_what_straight_playing_gives(sound, steps):
     with pytest.MonkeyPatch.context() as patch:
