@@ -18,6 +18,7 @@ CURVE_FLOOR_DB = -20  # a silent output scores -100 dB, which would swamp any me
 LEVEL_SECONDS = 5  # the level to recover is the mean over this long before the move
 RECOVERED_DB = 3  # how near to that level counts as recovered
 HOLD_SECONDS = 10  # for which every stretch must then stay so
+STEADY_SHARE = 0.75  # of the time; if people speak less, the score follows their turns and not the move
 SWAP_DB = 3  # how much better another output must carry a talker for that to be a swap
 
 
@@ -25,7 +26,7 @@ SWAP_DB = 3  # how much better another output must carry a talker for that to be
 class Recovery:
     """After the move at `time`, the score took `seconds` to come back to about `before` dB and stay there.
 
-    `seconds` is infinite if it never did, and NaN if there was no separation to lose.
+    `seconds` is infinite if it never did, and NaN if there was no separation to lose, or people take turns.
     """
 
     time: float
@@ -148,16 +149,17 @@ class Scorer:
 def _recovery(matched: _Matched, judged: np.ndarray, move: float, until: float) -> Recovery:
     """The wait until the score is back, holds, and does not sag again before `until`."""
 
-    def level(starts: np.ndarray) -> np.ndarray:
-        return _mean(matched.improvements(starts, starts + CURVE_SECONDS)[:, judged])
+    def stretches(starts: np.ndarray) -> np.ndarray:
+        return matched.improvements(starts, starts + CURVE_SECONDS)[:, judged]
 
     step = 1 / STEPS_PER_SECOND
     earlier = np.arange(max(0, move - LEVEL_SECONDS), move - CURVE_SECONDS + step / 2, step)
-    before = float(_mean(level(earlier)))
+    before = float(_mean(_mean(stretches(earlier))))
     waits = np.arange(0, until - CURVE_SECONDS - move + step / 2, step)
-    if not before > RECOVERED_DB or not len(waits):
+    later = stretches(move + waits)
+    if not before > RECOVERED_DB or not later.size or np.isfinite(later).mean() < STEADY_SHARE:
         return Recovery(move, before, np.nan)
-    levels = level(move + waits)
+    levels = _mean(later)
     enough = before - RECOVERED_DB
     low = levels < enough
     hold = round(HOLD_SECONDS / step)

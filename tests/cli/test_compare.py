@@ -9,10 +9,13 @@ import pytest
 import soundfile as sf
 from driving import outputs_in
 
+from bssgui.arrays import line
 from bssgui.cli.main import main
 from bssgui.engine.cues import Cues, Name
 from bssgui.engine.session import Session, save_session
 from bssgui.engine.variant import Variant
+from bssgui.scenes import Scene, Source
+from bssgui.scenes.renderer import Renderer
 from bssgui.scoring.si_sdr import si_sdr
 from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings
@@ -32,11 +35,11 @@ def table(path):
 @pytest.fixture(scope="module")
 def images():
     """(talkers, samples, mics). The second talker is silent from 2 to 4 s."""
-    random = np.random.default_rng(0)
-    swell = random.random((2, 10 * SECONDS)).repeat(RATE // 10, 1) ** 3
-    sources = 0.05 * swell * random.standard_normal(swell.shape)
-    sources[1, 2 * RATE : 4 * RATE] = 0
-    return (sources[..., None] * np.array([[1, 0.4], [0.6, 1]])[:, None]).astype("f4")
+    talkers = (Source("en", ((0, 4.2, 3.0),)), Source("it", ((0, 2.2, 3.0),)))
+    renderer = Renderer(Scene(talkers, seconds=SECONDS, rate=RATE, rt60=0.15, array=line(2, 0.05)))
+    images = np.stack([renderer.render(mic=mic)[1].T for mic in range(2)], -1)
+    images[1, 2 * RATE : 4 * RATE] = 0
+    return images
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +56,14 @@ def files(tmp_path_factory, images):
 @pytest.fixture(scope="module")
 def scored(files):
     take, first, second = files[:3]
-    options = ("--methods", ",".join(METHODS), "--moved", "7:output2", "--array", "line:2:5cm")
+    options = (
+        "--methods",
+        ",".join(METHODS),
+        "--moved",
+        "7:output2",
+        "--array",
+        "line:2:5cm",
+    )
     assert not bssgui(
         "compare", take, "--reference", first, "--reference", second, *options, "-o", take.parent / "out"
     )
@@ -72,7 +82,8 @@ def test_the_scores_are_those_of_the_audio_that_was_written(scored, images):
         outputs, voice = outputs_in(scored / row["method"]).T, images[int(row["talker"]) - 1, :, 0]
         part = slice(int(row["start_s"]) * RATE, int(row["end_s"]) * RATE)
         if row["si_sdri_db"]:
-            score = si_sdr(voice[part], outputs[si_sdr(voice, outputs).argmax(), part])
+            before_the_mark = si_sdr(voice[: 7 * RATE], outputs[:, : 7 * RATE])
+            score = si_sdr(voice[part], outputs[before_the_mark.argmax(), part])
             gain = score - si_sdr(voice[part], images.sum(0)[part, 0])
             assert [float(row["si_sdr_db"]), float(row["si_sdri_db"])] == pytest.approx(
                 [score, gain], abs=0.01

@@ -172,3 +172,10 @@ def test_a_meeting_can_be_scored_before_everyone_has_spoken(spoken):
         == np.isfinite(scores.isdr).tolist()
         == [k < spoken for k in range(3)]
     )
+
+
+def test_no_recovery_is_given_where_people_take_turns():
+    references = noises(30, 2)
+    references[12 * RATE :, 0] = 0
+    (recovery,) = score(references, leaky(references), moves=[10]).recoveries
+    assert recovery.before > 15 and np.isnan(recovery.seconds)

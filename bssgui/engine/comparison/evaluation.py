@@ -45,7 +45,7 @@ class Evaluation:
             extraction = bool(setup and Trait.EXTRACTS in setup.settings.info.traits)
             self.scorer = Scorer(inputs.take.rate, len(inputs.references), outputs, extraction, inputs.moves)
         self._tell, self._interim = tell, interim
-        self._found = np.full(outputs, not (setup and setup.finds_talkers))
+        self._found = np.zeros(outputs, bool)
         self._sketch = [np.zeros((0, outputs), np.float32)]
         self._told = -math.inf
         self._scored = time.monotonic()

@@ -46,7 +46,7 @@ class VariantProgress:
     setup: Setup | None  # None for another tool's results
     learnt: float = 1.0  # the share of the study that settings which are not causal begin with
     seconds: float = 0.0  # of output so far
-    found: tuple[int, ...] = ()  # the outputs that have had a talker, and so have files
+    found: tuple[int, ...] = ()  # the outputs that have sounded, and so have files
     sketch: np.ndarray | None = None  # (some samples, outputs), the same samples for every variant
     order: np.ndarray | None = None  # with references, as `Scores.order`
     events: tuple[Event, ...] = ()

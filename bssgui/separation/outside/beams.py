@@ -9,6 +9,7 @@ import numpy as np
 from bssgui.dsp.beampattern import plane_waves
 from bssgui.errors import InputError
 from bssgui.separation.method import Event, Method, View
+from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 
 AIM_SECONDS = 0.25  # between updates of the filters
@@ -20,8 +21,11 @@ class DelayAndSum(Method):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        settings = replace(setup.settings, method="fastoss", published=False, postfilter=False)
-        finding = Setup.resolve(replace(settings, fft=setup.fft, hop=setup.hop), setup.channels, setup.rate)
+        given = {
+            name: getattr(setup.settings, name) for name in ("sources", "mics", "array", "reference_mic")
+        }
+        settings = Settings("fastoss", fft=setup.fft, hop=setup.hop, postfilter=False, **given)
+        finding = Setup.resolve(settings, setup.channels, setup.rate)
         self._finder = finding.implementation()(finding)
         self._filters = np.zeros((setup.outputs, len(setup.mics), setup.bins), np.complex64)
         self._usable = list(range(len(setup.mics)))

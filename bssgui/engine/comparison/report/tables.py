@@ -100,7 +100,7 @@ COSTS = {
 _RECOVERY = (
     f"How long after the move until the score is within {RECOVERED_DB} dB of the {LEVEL_SECONDS} s before "
     "it, and stays there. That earlier level is in brackets: a low one is easy to regain, "
-    f"and under {RECOVERED_DB} dB there was no separation to lose."
+    f"and under {RECOVERED_DB} dB there was no separation to lose. Where people take turns, there is none."
 )
 _SWAPS = (
     "Talkers who are on another output after a move. Outputs are matched to talkers before the first move, "
