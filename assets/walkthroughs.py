@@ -15,6 +15,7 @@ HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent / "tests"))
 os.environ.update(QT_QPA_PLATFORM="offscreen", OPENBLAS_NUM_THREADS="1")
 
+import numpy as np  # noqa: E402
 import rig  # noqa: E402
 import soundfile as sf  # noqa: E402
 from PIL import Image  # noqa: E402
@@ -77,11 +78,11 @@ def recording(mixture: Path, room: rig.Rig) -> None:
         window.library.open([mixture])
         player.send(commands.Play(False))
         settle(player)
-        player.seek(31)
+        player.seek(28.5)
         settle(player)
         player.rename(0, "Host")
         player.listen(1)
-        QTest.qWait(8000)  # for the timeline
+        until(lambda: np.isfinite(player.snapshot.timeline.levels[-2, 1]))
         save(window, "recording")
         window.library.ask_to_export()
         dialog = QApplication.activeModalWidget()
@@ -101,7 +102,7 @@ def live(mixture: Path, room: rig.Rig) -> None:
         until(lambda: player.snapshot.position > start + 2)
         clear_banner(window)
         save(window, "listening")
-        until(lambda: player.snapshot.position > start + 21)
+        until(lambda: player.snapshot.position > start + 26)
         window.present.trigger()
         window.showNormal()
         window.resize(*SIZE)

@@ -10,6 +10,7 @@ from functools import partial
 from bssgui.gui.player import Player
 from bssgui.scenes import Move, Scene
 from bssgui.separation.methods import Trait
+from bssgui.separation.settings import Settings
 from bssgui.ticks import clock
 
 LEARNING_SECONDS = 5
@@ -34,6 +35,7 @@ class Guide:
         self.scene = scene
         self._player = player
         self._compare = ("Compare methods", compare)
+        self._lanes: dict[tuple[Move, Settings], int | None] = {}
         self._turns = any(talker.turns is not None for talker in scene.talkers)
         arrivals = [(talker.next_heard(0), index) for index, talker in enumerate(scene.talkers)]
         self._arrivals = sorted((time, index) for time, index in arrivals if time is not None)
@@ -101,13 +103,13 @@ class Guide:
             text = f"{name} changes seats in silence, and speaks again in {seconds} s."
         else:
             text = f"{name} {move.kind}s in {seconds} s."
-        output = self._button_for(move)
+        output = self._button_for(heard, move)
         return Advice(text if output is None else f"{text} Get ready to press {_button(output)}.")
 
     def _after(self, heard: float, move: Move) -> Advice:
         name = self.scene.names[move.talker]
         snapshot = self._player.snapshot
-        output = self._button_for(move)
+        output = self._button_for(heard, move)
         if output is None:
             manner = "" if self._player.has(Trait.MARKS) else " This method takes no marks."
             return Advice(f"{name} has moved.{manner} Watch the score on the timeline.")
@@ -132,9 +134,14 @@ class Guide:
             "or seek back and press Moved."
         )
 
-    def _button_for(self, move: Move) -> int | None:
-        output = self._player.output_of(move.talker)
-        return output if self._player.has(Trait.MARKS) and output in self._player.talkers else None
+    def _button_for(self, heard: float, move: Move) -> int | None:
+        """The mover's lane from before the move, since afterwards their voice may have opened another."""
+        player = self._player
+        key = (move, player.settings)
+        if player.snapshot.position < heard or self._lanes.get(key) is None:
+            self._lanes[key] = player.output_of(move.talker)
+        output = self._lanes[key]
+        return output if player.has(Trait.MARKS) and output in player.talkers else None
 
 
 def _button(output: int) -> str:

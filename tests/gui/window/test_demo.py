@@ -32,6 +32,16 @@ def test_the_coach_names_the_lane_of_the_talker_who_jumps(user):
     user.until(lambda: lane.name.text() == scene.names[move.talker])
     assert f"lane {lane.output + 1}" in coach.text.text()
 
+    user.seek(move.start + 0.5)
+    user.until(lambda: coach.text.text().startswith("Now!"))
+    assert [header for header in user.headers if header.moved.wanted] == [lane]
+    user.press(Qt.Key(Qt.Key.Key_1 + lane.output))
+    user.settle()
+    user.seek(move.start + 1.5)
+    assert coach.text.text().startswith("Following") and lane.status.text().startswith("tracking")
+
+    user.press(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    user.settle()
     user.seek(move.start + 12)
     found = next(mark for mark in user.snapshot.marks if mark.time >= move.start - 2)
     assert (found.by, found.source) == ("detector", lane.output)
@@ -43,14 +53,6 @@ def test_the_coach_names_the_lane_of_the_talker_who_jumps(user):
     user.press(Qt.Key.Key_Delete)
     user.settle()
     assert found not in user.snapshot.marks and user.snapshot.cues.dismissed == (found,)
-
-    user.seek(move.start + 0.5)
-    user.until(lambda: coach.text.text().startswith("Now!"))
-    assert [header for header in user.headers if header.moved.wanted] == [lane]
-    user.press(Qt.Key(Qt.Key.Key_1 + lane.output))
-    user.settle()
-    user.seek(move.start + 1.5)
-    assert coach.text.text().startswith("Following") and lane.status.text().startswith("tracking")
 
     user.click(coach.closer)
     user.seek(move.start - 1)
