@@ -93,7 +93,6 @@ class Banner(Strip):
         self._player = player
         self.messages: list[Message] = []
         self._covered: QWidget | None = None
-        self._at_top = True
         self._faults: tuple[str, ...] = ()
         self._silent = ""
         self._fading = QTimer(self)
@@ -103,12 +102,11 @@ class Banner(Strip):
         player.opened.connect(self._forget_input)
         player.ticked.connect(self._tick)
 
-    def float_over(self, widget: QWidget, at_top: bool) -> None:
-        """Lie along the top or the bottom of `widget`, a sibling."""
+    def float_over(self, widget: QWidget) -> None:
+        """Lie along the top of `widget`."""
         self._covered = widget
-        self._at_top = at_top
+        self.setParent(widget.parentWidget())
         widget.installEventFilter(self)
-        self._place()
 
     def tell(self, message: Message) -> None:
         """A message with no text withdraws its topic. A traceback after it goes behind a button."""
@@ -162,8 +160,6 @@ class Banner(Strip):
         if self._covered:
             box = self._covered.geometry()
             box.setHeight(max(self.usual_height, self.heightForWidth(box.width())))
-            if not self._at_top:
-                box.moveBottom(self._covered.geometry().bottom())
             self.setGeometry(box)
             self.raise_()
 

@@ -55,7 +55,7 @@ class MainWindow(QMainWindow):
         body.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click leaves the keys to the window
         body.setLayout(column(self.toolbar, column(self.pages, margins=(8, 2, 8, 2)), spacing=0))
         self.setCentralWidget(body)
-        self.banner.setParent(body)
+        self.banner.float_over(self.pages)
         self.setAcceptDrops(True)
         self.setMinimumSize(SMALLEST)
         self.pages.turned.connect(self._follow_page)
@@ -201,7 +201,6 @@ class MainWindow(QMainWindow):
         stream = self.player.stream
         on_lanes = self.pages.currentWidget() is self.workspace
         self.setWindowTitle(f"{stream.name} – bssgui" if stream else "bssgui")
-        self.banner.float_over(self.pages, at_top=not self.pages.comparing)  # where it hides no control
         self.present.setEnabled(on_lanes)
         if self.presenting and not on_lanes:
             self._toggle_presentation()

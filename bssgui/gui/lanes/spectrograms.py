@@ -11,8 +11,6 @@ from PyQt6.QtGui import QColor, QImage, QPainter, QPen
 from bssgui.engine.snapshot import COLUMN_RATE, Snapshot
 from bssgui.gui import theme
 from bssgui.gui.lanes.slots import MIXTURE, STATES, VACANT, draw_states, output_in
-from bssgui.gui.lanes.slots import state_colour as state_colour
-from bssgui.gui.lanes.slots import state_name as state_name
 from bssgui.gui.lanes.tiles import TILE, Style, Tiles
 from bssgui.gui.lanes.viewport import LONGEST, Band, Stretch
 from bssgui.gui.player import Player
