@@ -19,7 +19,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from bssgui.audio.recording import Recording
 from bssgui.engine.cues import ABSENT, CLICK_SECONDS, SEATING_SECONDS, SETTLED_SECONDS, Cues
 from bssgui.engine.job import Report
-from bssgui.engine.people import Seating, Sighting, likeness, phasors, pool
+from bssgui.engine.people import EDGES, Seating, Sighting, likeness, phasors, pool
 from bssgui.engine.snapshot import Task
 from bssgui.engine.sound import BLOCK, Sound
 from bssgui.errors import InputError
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 UNKNOWN_BASIS = "format 1"  # of an old session, which does not say who its numbers were
 ORDER_SECONDS = 15.0  # into a take, where its talkers are compared with the new run's
 HEARD_SECONDS = 6.0  # of sound that a place is worked out from
+ABSENCE_SECONDS = 20.0  # to each side of a mark, long enough for everyone to have had a turn
 FRAME_SECONDS = 0.064
 QUIET = 1e-3  # an output with less of the loudest one's power has no talker to be placed
 CLEAR = 0.9  # the likeness from which a band of a frame counts as coming from a place
@@ -125,8 +126,13 @@ def _give_to_movers(scout: Pipeline, sound: Sound, cues: Cues, report: Report) -
         _play(scout, sound, max(mark.time - CLICK_SECONDS, 0.75 * mark.time), marks[-1].time, report)
         seating = scout.seating()
         if seating.outputs and mark.time < sound.samples / sound.rate:
-            before = _presence(sound, seating, seating.time - HEARD_SECONDS, seating.time)
-            after = _presence(sound, seating, mark.time, mark.time + HEARD_SECONDS / 2)
+            times = [other.time for other in marks if abs(other.time - mark.time) > HEARD_SECONDS]
+            start = max([mark.time - ABSENCE_SECONDS, *(time for time in times if time < mark.time)])
+            end = min(
+                [mark.time + ABSENCE_SECONDS, *(time - CLICK_SECONDS for time in times if time > mark.time)]
+            )
+            before = _presence(sound, seating, start, seating.time)
+            after = _presence(sound, seating, mark.time, end)
             marks[index] = replace(mark, source=seating.outputs[np.argmin(after / before)])
         if marks[index].source not in lanes.values():
             lanes.setdefault(mark.source, marks[index].source)
@@ -169,7 +175,10 @@ def _spectra(sound: Sound, start: float, end: float) -> tuple[np.ndarray, np.nda
     first = max(0, round(start * sound.rate))
     block = np.nan_to_num(sound.read(first, min(round(end * sound.rate), sound.samples) - first))
     frames = sliding_window_view(np.pad(block, ((0, size), (0, 0))), size, axis=0)[:: size // 2]
-    return np.fft.rfft(frames * np.hanning(size).astype(np.float32)), np.fft.rfftfreq(size, 1 / sound.rate)
+    frequencies = np.fft.rfftfreq(size, 1 / sound.rate)
+    used = frequencies < EDGES[-1]
+    window = np.hanning(size).astype(np.float32)
+    return np.array([np.fft.rfft(frame * window)[:, used] for frame in frames]), frequencies[used]
 
 
 @cache
