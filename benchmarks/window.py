@@ -97,6 +97,7 @@ def measure(window: TimedWindow, seconds: float) -> dict[str, str]:
     window.paints.clear()
     playing = core_share(seconds)
     _, wall, cpu = 1000 * np.array(window.paints).T
+    talkers = len(player.talkers)
     player.send(commands.Play(False))
     wait(1)
     window.paints.clear()
@@ -120,6 +121,7 @@ def measure(window: TimedWindow, seconds: float) -> dict[str, str]:
         pass
     paused = core_share(seconds)
     return {
+        "Talkers with a lane": str(talkers),
         "Repaint while playing, median (CPU time)": f"{np.median(wall):.1f} ms ({np.median(cpu):.1f} ms)",
         "Repaint while playing, 95th percentile": f"{np.percentile(wall, 95):.1f} ms",
         "Repaint of the whole window, median": f"{whole:.1f} ms",
@@ -143,7 +145,7 @@ def main(seconds: float) -> None:
             window.resize(1600, 900)
             window.show()
             rows |= measure(window, seconds)
-    print(f"| Window at 1600x900, 8 sources, {app.platformName()} | |\n|---|---|")
+    print(f"| Window at 1600x900, 8 talkers, {app.platformName()} | |\n|---|---|")
     for name, figure in rows.items():
         print(f"| {name} | {figure} |")
 
