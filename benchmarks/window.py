@@ -22,7 +22,7 @@ from PyQt6.QtWidgets import QApplication
 from bssgui.engine import commands
 from bssgui.gui.player import Player
 from bssgui.gui.window import MainWindow
-from bssgui.scenes.experiments import meeting
+from bssgui.scenes.experiments import conversation
 from bssgui.separation.settings import Settings
 
 FIRST_PAINT = """
@@ -86,13 +86,14 @@ def core_share(seconds: float) -> list[float]:
 
 def measure(window: TimedWindow, seconds: float) -> dict[str, str]:
     player = window.player
-    window.library.open_scene(meeting(0, talkers=8, mics=8, seconds=20 + seconds))
+    window.library.open_scene(conversation(0, 8, 8, seconds=20 + seconds, quiet=0.2, turn=(1.2, 1.5)))
+    player.send(commands.Play(False))
     settle(player)
     player.seek(14)
     settle(player)
     while core_share(1)[1] > 60:  # the engine is still running ahead
         pass
-    player.seek(14)
+    player.send(commands.Play())
     wait(0.5)
     window.paints.clear()
     playing = core_share(seconds)
