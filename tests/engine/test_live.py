@@ -255,5 +255,6 @@ def test_a_take_survives_its_recorder_and_nothing_keeps_the_microphone(rig, tmp_
     assert len(inputs_in(tmp_path)) >= seen
     assert_was_sent(inputs_in(tmp_path))
     assert main(["separate", str(tmp_path), "-o", str(tmp_path / "again")]) == 0
-    first = sf.read(tmp_path / "source1.wav", dtype="f4")[0]
-    np.testing.assert_array_equal(outputs_in(tmp_path / "again")[: len(first), 0][:4000], first[:4000])
+    recorded, again = (sf.read(folder / "rest.wav")[0] for folder in (tmp_path, tmp_path / "again"))
+    assert recorded.any()
+    np.testing.assert_array_equal(again[:4000], recorded[:4000])
