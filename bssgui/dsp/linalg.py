@@ -76,29 +76,6 @@ def entry(V: np.ndarray, row: int, column: int) -> Lanes:
 
 
 @subroutine
-def quadratic(V: np.ndarray, x: np.ndarray) -> Lanes:
-    """xᴴ V x."""
-    total = spread(0.0)
-    for i in range(len(x)):
-        row, below = i * (i + 1) // 2, as_complex(0.0)
-        for j in range(i):
-            below += V[row + j] * x[j]
-        total += 2.0 * (below * conj(x[i])).real + V[row + i].real * power(x[i])
-    return total
-
-
-@subroutine
-def trace_of_product(U: np.ndarray, V: np.ndarray, size: int) -> Lanes:
-    below, on_diagonal = spread(0.0), spread(0.0)
-    for i in range(size):
-        row = i * (i + 1) // 2
-        for j in range(i):
-            below += (U[row + j] * conj(V[row + j])).real
-        on_diagonal += U[row + i].real * V[row + i].real
-    return 2.0 * below + on_diagonal
-
-
-@subroutine
 def cholesky(V: np.ndarray, size: int, loading: Lanes, L: np.ndarray) -> None:
     """L Lᴴ = V + loading I. The diagonal of L holds its reciprocals. L may be V itself.
 

@@ -10,6 +10,7 @@ def advance(roster: Roster, evidence: Evidence) -> Roster:
     roster = places.listen(roster, evidence)
     roster = places.follow(roster, evidence)
     roster = places.discover(roster, evidence)
+    roster = places.tidy(roster)
     roster = identity.identify(roster, evidence)
     roster = identity.review(roster, evidence)
     return identity.settle(roster, evidence)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+import numpy as np
+from msgspec import Struct
 
 SMALLEST_REACH = 0.06  # ms; delays shorter than this are judged as if they were this long
-LEVEL_SCALE = 1.0
 
 
-@dataclass(frozen=True)
-class Location:
+class Location(Struct, frozen=True):
     """Where a sound comes from, as the microphones can tell with no geometry."""
 
     delays: tuple[float, ...]  # per mic, in ms after their mean
@@ -21,8 +21,14 @@ class Location:
         """About the angle between the two in radians, as seen from a small array."""
         root = math.sqrt(len(self.delays))
         reach = max(math.hypot(*self.delays), math.hypot(*other.delays), SMALLEST_REACH * root)
-        by_level = LEVEL_SCALE * math.dist(self.levels, other.levels) / root
+        by_level = math.dist(self.levels, other.levels) / root
         return max(math.dist(self.delays, other.delays) / reach, by_level)
+
+    def wave(self, kilohertz: np.ndarray) -> np.ndarray:
+        """The direct sound from here, (mics, frequencies) complex64."""
+        phases = np.outer(self.delays, -2 * np.pi * kilohertz).astype(np.float32)
+        gains = np.sqrt(np.maximum(1 + np.array(self.levels, np.float32), 1e-3))[:, None]
+        return gains * np.cos(phases) + 1j * (gains * np.sin(phases))
 
     def heard_by(self, mics: Sequence[int]) -> Location:
         """The same for some of the mics."""
@@ -42,16 +48,14 @@ class Location:
         return Location(tuple(delays), tuple(levels))
 
 
-@dataclass(frozen=True)
-class Sighting:
+class Sighting(Struct, frozen=True):
     """Direct sound from one location."""
 
     location: Location
     strength: float  # 0 is no evidence, and about 1 is a clear syllable
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """The tuples have an entry for each of the roster's places."""
 
     seconds: float  # that the moment lasts
@@ -59,4 +63,4 @@ class Evidence:
     unexplained: Sighting | None = None  # what the known places and the room's echoes leave
     direct: tuple[float, ...] = ()  # each place's part of the onsets, from 0 to 1
     shares: tuple[float, ...] = ()  # each place's part of the separated sound, from 0 to 1
-    likeness: dict[tuple[int, int], float] = field(default_factory=dict)  # log odds that two have one voice
+    likeness: dict[tuple[int, int], float] = {}  # log odds that two have one voice

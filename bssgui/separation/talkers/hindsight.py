@@ -50,8 +50,7 @@ class Scout(TalkerIva):
 
     def step(self, samples: np.ndarray, frame: np.ndarray) -> None:
         self.hear(samples)
-        if len(self.mics) > 1:
-            self.learn_from(frame[self.mics], self.active())
+        self.process(frame, True)
         roster = self.roster
         for index, place in enumerate(roster.places):
             story = self.stories.get(place.key) or self._begin(index, place)
@@ -95,7 +94,7 @@ class Scout(TalkerIva):
             if frame < self.frame:
                 direct = self.locator.direct(moment, self.onsets.echoes, locations)[index]
                 activity[frame - start] = direct - places.DIRECT_FLOOR
-                heard[frame - start] = direct > places.CLEAR_DIRECT
+                heard[frame - start] = direct > 0.25
         # A stray moment is a reflection: only a stretch that runs on to the finding is the talker.
         gap = self.setup.frames(1.5 + 3 * self.roster.crowding)
         times = np.r_[-gap - 1, np.flatnonzero(heard), len(heard)]

@@ -1,31 +1,31 @@
 """Decide whose each place is.
 
 A place that nobody owns is a newcomer's or a mover's. An output of its own harms nobody, and a wrong guess
-would take another person's. So it goes to a known talker only on a mark, and only while that talker's old
-place stays silent.
+would take another person's. So it goes to a known talker only on a mark, the user's or the detector's, and
+only for as long as that talker's old place stays silent.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from bssgui.separation.talkers.evidence import Evidence
 from bssgui.separation.talkers.roster import Basis, Move, Place, Roster
 
-LATE_SECONDS = 15.0  # after a place is found, in which a click can still be about it
-PATIENCE_SECONDS = 60.0  # to wait for a marked talker to speak
-STILL_SECONDS = 2.5  # of being heard without walking, which end a move
-CLASH_SECONDS = 0.6  # of two places being heard together, which shows them to be two people
+LATE_SECONDS = 15.0  # after a place is found, in which a mark can still be about it
+GRACE_SECONDS = 0.4  # for which a place may still seem to be heard after its talker has left
+WAIT_SECONDS = 2.0  # for the others in a crowd to speak up, before a place is given to anyone
+CROWD = 0.6  # the crowding above which a talker's silence means something
+COMPANY = 0.3  # and the company that they must have kept
+DROPOUT = 5.0  # log odds for each second of such a silence
+SURE = 3.0  # the log odds at which the detector names a mover
+LEAD = 4.0  # by which they must beat the next, unless the wait is over
+CLASH_SECONDS = 0.5  # of an old place being heard, which shows that its talker did not move
 VACATED_SECONDS = 15.0  # of talk at the new place, after which the old one is forgotten
-GRACE_SECONDS = 0.3  # for which a place may still seem to be heard after its talker has left
-WAIT_SECONDS = 1.5
-YOUNG_SECONDS = 8.0
-COMPANY = 0.4
-SURE = 3.0
-LEAD = 1.0
-ABSENCE = 6.0
-STRANGER = 0.0
+STILL_SECONDS = 2.5  # of being heard without walking, which end a move
+PATIENCE_SECONDS = 60.0  # to wait for a marked talker to speak
 
 
 def mark(roster: Roster, output: int, by: Basis) -> Roster:
@@ -33,30 +33,24 @@ def mark(roster: Roster, output: int, by: Basis) -> Roster:
     if not roster.places_of(output):
         return roster
     for place in reversed(roster.places if roster.rules.rewind or by == "detector" else ()):
-        open_to_it = place.basis in ("undecided", "found") or (place.basis, by) == ("detector", "click")
-        if not open_to_it or roster.time - place.found > LATE_SECONDS:
+        overruled = (place.basis, by) == ("detector", "click")
+        if not (overruled or _is_open(roster, place)) or roster.time - place.found > LATE_SECONDS:
             continue
-        if place.output == output and place.basis == "detector":
+        if overruled and place.output == output:
             return roster.with_place(place, basis=by)
-        if place.output != output and _absent(roster, output, place):
-            moves = tuple(move for move in roster.moves if move.output not in (output, place.output))
-            roster = replace(roster, moves=(*moves, Move(output, roster.time, arrived=True)))
-            former = place.output if place.basis == "found" else place.former
-            return roster.with_place(place, output=output, basis=by, former=former, clash=0.0)
-    moves = tuple(move for move in roster.moves if move.output != output)
-    return replace(roster, moves=(*moves, Move(output, roster.time)))
+        if _is_absent(roster, output, place):
+            return _given(roster, place, output, by)
+    return _with_move(roster, Move(output, roster.time))
 
 
 def route(roster: Roster, output: int, into: int | None) -> Roster:
-    """The user says that an output is another's talker, or nobody."""
+    """The user says that an output is another's talker, or with None that it is nobody."""
     routes = rerouted(dict(roster.routes), output, into)
     if output not in routes:
         return roster
-    into = routes[output]
     for place in roster.places_of(output):
-        roster = roster.with_place(place, output=into, basis="user")
-    moves = tuple(move for move in roster.moves if move.output != output)
-    return replace(roster, routes=tuple(routes.items()), moves=moves)
+        roster = roster.with_place(place, output=routes[output], basis="user")
+    return replace(_without_move(roster, output), routes=tuple(routes.items()))
 
 
 def rerouted(routes: dict[int, int | None], output: int, into: int | None) -> dict[int, int | None]:
@@ -67,33 +61,42 @@ def rerouted(routes: dict[int, int | None], output: int, into: int | None) -> di
     return {key: target if old == output else old for key, old in routes.items()} | {output: target}
 
 
+def doubtful_pairs(roster: Roster) -> list[tuple[int, int]]:
+    """The numbers of a young place and of an absent talker's, for each pair that may be one person."""
+    return [
+        (index, other)
+        for index, place in enumerate(roster.places)
+        if _is_open(roster, place)
+        for other, old in enumerate(roster.places[:index])
+        if old.output is not None and old.output not in place.refuted and _is_absent(roster, old.output, place)
+    ]
+
+
 def identify(roster: Roster, evidence: Evidence) -> Roster:
-    """Give each undecided place to a marked talker or a new output, and name anyone who seems to have moved."""
-    suspect = None
+    """Give each undecided place to a marked talker or to an output of its own, and name whoever has moved."""
+    pairs, suspect = doubtful_pairs(roster), None
     for index, place in enumerate(roster.places):
-        if place.basis not in ("undecided", "found") or place.spoken > YOUNG_SECONDS:
+        if not _is_open(roster, place):
             continue
-        age = roster.time - place.found
-        awaited = [move for move in roster.moves if not move.arrived and move.output not in place.refuted]
-        if place.basis == "undecided" and awaited and age < WAIT_SECONDS:
-            move = min(awaited, key=lambda move: max(old.heard for old in roster.places_of(move.output)))
-            moves = tuple(
-                replace(old, arrived=True, still=0.0) if old is move else old for old in roster.moves
-            )
-            roster = replace(roster, moves=moves).with_place(place, output=move.output, basis="click")
+        absent = {other: roster.places[other] for young, other in pairs if young == index}
+        odds = {
+            old.output: evidence.likeness.get((index, other), 0.0) + _dropout(roster, old, place)
+            for other, old in absent.items()
+        }
+        best, second = [*sorted(odds.values(), reverse=True), -math.inf, -math.inf][:2]
+        waited = roster.time - place.found > WAIT_SECONDS
+        undecided = place.basis == "undecided"
+        free = _free_output(roster, place)
+        awaited = [move.output for move in roster.moves if not move.arrived and move.output not in place.refuted]
+        if undecided and awaited and not waited:
+            roster = _given(roster, place, min(awaited, key=lambda one: roster.seat_of(one).heard), "click")
             continue
-        odds = _odds(roster, index, evidence)
-        ranked = sorted(odds.values(), reverse=True) + [-math.inf] * 2
-        full = place.basis == "undecided" and _free_output(roster, place) is None
-        if (
-            odds
-            and (ranked[0] > SURE or (full and age > WAIT_SECONDS))
-            and (ranked[0] - ranked[1] > LEAD or age > WAIT_SECONDS)
-        ):
+        if (best > SURE and (waited or best - second > LEAD)) or (odds and waited and free is None and undecided):
             suspect = max(odds, key=odds.__getitem__)
-        in_company = any(old.company > COMPANY for output in odds for old in roster.places_of(output))
-        if place.basis == "undecided" and not full and (age > WAIT_SECONDS + 0.2 or not in_company):
-            roster = _with_own_output(roster, place)
+        patient = not waited and any(_dropout(roster, old, place) for old in absent.values())
+        named = suspect is not None and roster.rules.detect and roster.suspect is None
+        if undecided and free is not None and not patient and not named:
+            roster = _with_own_output(roster, place, free)
     return replace(roster, suspect=suspect if roster.rules.detect else None)
 
 
@@ -103,21 +106,14 @@ def review(roster: Roster, evidence: Evidence) -> Roster:
         if place.basis not in ("click", "detector") or place.output is None:
             continue
         older = [old for old in roster.places_of(place.output) if old.key < place.key and old.basis != "user"]
-        if not older:
-            continue
-        heard = max(old.heard for old in older)
-        if heard == roster.time and roster.time - place.found > 1:
-            if place.clash > CLASH_SECONDS:
-                moves = tuple(move for move in roster.moves if move.output != place.output)
-                refuted = (*place.refuted, place.output)
-                roster = replace(roster, moves=moves).with_place(
-                    place, output=None, basis="undecided", refuted=refuted
-                )
-            else:
-                roster = roster.with_place(place, clash=place.clash + evidence.seconds)
-        elif place.spoken > VACATED_SECONDS and roster.time - heard > VACATED_SECONDS:
-            gone = {old.key for old in older}
-            roster = replace(roster, places=tuple(old for old in roster.places if old.key not in gone))
+        heard = max((old.heard for old in older), default=math.inf)
+        if heard == roster.time and place.clash > CLASH_SECONDS:
+            roster = _without_move(roster, place.output)
+            roster = roster.with_place(place, output=None, basis="undecided", refuted=(*place.refuted, place.output))
+        elif heard == roster.time and roster.time - place.found > GRACE_SECONDS:
+            roster = roster.with_place(place, clash=place.clash + evidence.seconds)
+        elif min(place.spoken, roster.time - heard) > VACATED_SECONDS:
+            roster = roster.without(older)
     return roster
 
 
@@ -125,63 +121,61 @@ def settle(roster: Roster, evidence: Evidence) -> Roster:
     """End each move whose talker has been heard for a while from one spot, or is not heard at all."""
     moves = []
     for move in roster.moves:
-        heard = [place for place in roster.places_of(move.output) if place.heard == roster.time]
-        walking = any(place.walking for place in heard)
-        still = 0.0 if walking else move.still + evidence.seconds * bool(heard)
+        places = roster.places_of(move.output)
+        heard = [place for place in places if place.heard == roster.time]
+        still = move.still + evidence.seconds if heard else move.still
+        if any(place.walking for place in heard):
+            still = 0.0
         over = still >= STILL_SECONDS or roster.time - move.time >= PATIENCE_SECONDS
-        if roster.places_of(move.output) and not (over and roster.rules.hand_back):
+        if places and not (over and roster.rules.hand_back):
             moves.append(replace(move, still=still))
     return replace(roster, moves=tuple(moves))
 
 
-def doubtful_pairs(roster: Roster) -> list[tuple[int, int]]:
-    """The places, a young and an older one, whose voices `identify` would like compared."""
-    return [
-        (index, other)
-        for index, place in enumerate(roster.places)
-        if place.basis in ("undecided", "found")
-        and place.spoken <= YOUNG_SECONDS
-        and roster.time - place.found < LATE_SECONDS
-        for other, old in enumerate(roster.places[:index])
-        if old.output is not None and _absent(roster, old.output, place)
-    ]
+def _is_open(roster: Roster, place: Place) -> bool:
+    """Whether a place may yet turn out to be a mover's."""
+    return place.basis == "undecided" or (place.basis == "found" and roster.time - place.found <= LATE_SECONDS)
 
 
-def _absent(roster: Roster, output: int, place: Place) -> bool:
+def _is_absent(roster: Roster, output: int, place: Place) -> bool:
     """Whether a talker has not been heard since `place` was found."""
-    return all(
-        old.key < place.key and old.heard < place.found + GRACE_SECONDS for old in roster.places_of(output)
-    )
+    return all(old.key < place.key and old.heard < place.found + GRACE_SECONDS for old in roster.places_of(output))
 
 
-def _odds(roster: Roster, index: int, evidence: Evidence) -> dict[int, float]:
-    """The log odds that each absent talker, rather than a newcomer, is at a young place."""
-    place, odds = roster.places[index], {}
-    for other, old in enumerate(roster.places[:index]):
-        if old.output is None or old.output in place.refuted or not _absent(roster, old.output, place):
-            continue
-        voice = evidence.likeness.get((index, other), 0.0)
-        missed = min(roster.time - max(old.heard, place.found - 1), 2.0)
-        dropped_out = ABSENCE * max(old.company - COMPANY / 2, 0) * missed
-        odds[old.output] = max(voice + dropped_out + STRANGER, odds.get(old.output, -math.inf))
-    return odds
+def _dropout(roster: Roster, old: Place, place: Place) -> float:
+    """The log odds that the talker of `old` is at `place`, from their falling silent where all talk at once."""
+    if roster.crowding < CROWD or old.company < COMPANY:
+        return 0.0
+    return DROPOUT * min(roster.time - max(old.heard, place.found - 0.5) + 0.01, 1.0)
 
 
 def _free_output(roster: Roster, place: Place) -> int | None:
-    """The place's own former output, the next that has never been used, or else one that was given up."""
-    taken = {other.output for other in roster.places}
+    """The place's own former output, else one that has had no talker, else one that was given up."""
+    taken = {other.output for other in roster.places} | dict(roster.routes).keys()
     if place.former is not None and place.former not in taken:
         return place.former
-    if roster.used < roster.capacity:
-        return roster.used
-    return min(set(range(roster.capacity)) - taken - set(dict(roster.routes)), default=None)
+    unused = [output for output in range(roster.capacity) if output not in roster.used]
+    return next(iter(unused or [output for output in roster.used if output not in taken]), None)
 
 
-def _with_own_output(roster: Roster, place: Place) -> Roster:
-    output = _free_output(roster, place)
-    assert output is not None
-    roster = replace(roster, used=max(roster.used, output + 1))
+def _with_own_output(roster: Roster, place: Place, output: int) -> Roster:
+    roster = replace(roster, used=roster.used | {output})
     routes = dict(roster.routes)
     if output in routes:
         return roster.with_place(place, output=routes[output], basis="user")
     return roster.with_place(place, output=output, basis="found")
+
+
+def _given(roster: Roster, place: Place, output: int, by: Basis) -> Roster:
+    """The talker on `output` has moved to this place."""
+    former = place.output if place.basis == "found" else place.former
+    roster = _with_move(_without_move(roster, place.output), Move(output, roster.time, arrived=True))
+    return roster.with_place(place, output=output, basis=by, former=former, clash=0.0)
+
+
+def _with_move(roster: Roster, move: Move) -> Roster:
+    return replace(roster, moves=(*_without_move(roster, move.output).moves, move))
+
+
+def _without_move(roster: Roster, output: int | None) -> Roster:
+    return replace(roster, moves=tuple(move for move in roster.moves if move.output != output))

@@ -20,31 +20,33 @@ class Levels:
     """The model works on frames of about unit power in every bin, so that no level is too low or high."""
 
     def __init__(self, setup: Setup, count: int) -> None:
-        self.power, self._smoothed, self._floor, self._noise = (tiles.real_zeros(count) for _ in range(4))
+        self.power = tiles.real_zeros(count)  # of the frame, over the mics and a few bins
+        self.noise = tiles.real_zeros(count)  # the noise's part of that
+        self.above = tiles.real_zeros(count)  # how far each bin stands above the noise, from 0 to 1
+        self._history = tiles.real_zeros(3, count)  # the smoothed power, its floor, and the noise's power
         self._rates = (1 - setup.decay(SMOOTHING_SECONDS), 1 / setup.decay(RISE_SECONDS))
         self._noise_rate = 1 - setup.decay(NOISE_SECONDS)
         self._filling = setup.fft // setup.hop  # frames until the window is full of sound
-        self._frames = self._skipped = 0
+        self._frames = 0
+        self._skipped = 0
 
-    def take(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A (tiles, mics) frame -> the same at unit power; the noise's part of it; and how far, from 0 to 1,
-        each bin stands above the floor.
-        """
+    def take(self, x: np.ndarray, unit: np.ndarray) -> None:
+        """Measure a (tiles, mics) frame, and fill `unit` with the same at unit power."""
         self.power = spatial.smooth(_mean_power(x), 2)[0]
         self._frames += 1
         if self._frames <= self._filling:
-            self._smoothed[:] = self._floor[:] = self._noise[:] = self.power
+            self._history[:] = self.power
         rates = (0.0, 1.0) if self._skipped else self._rates
         self._skipped = max(self._skipped - 1, 0)
-        return _follow(x, self.power, self._smoothed, self._floor, self._noise, *rates, CEILING)
+        _follow(x, self.power, self._history, *rates, unit, self.noise, self.above)
 
     def interrupt(self) -> None:
         """There is digital silence, after which the window must fill again."""
         self._skipped = self._filling
 
-    def correct(self, noise: np.ndarray) -> None:
-        """The model has found this to be the noise's part of the frame."""
-        _correct(self._noise, noise, self.power, self._noise_rate)
+    def correct(self) -> None:
+        """The model has put its own finding into `noise`."""
+        _correct(self._history[2], self.noise, self.power, self._noise_rate)
 
 
 @kernel
@@ -64,26 +66,25 @@ def _mean_power(x: np.ndarray) -> np.ndarray:
 def _follow(
     x: np.ndarray,
     level: np.ndarray,
-    smoothed: np.ndarray,
-    floor: np.ndarray,
-    noise: np.ndarray,
+    history: np.ndarray,
     rate: float,
     rise: float,
-    ceiling: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    results = np.empty_like(x), np.empty_like(level), np.empty_like(level)
-    unit, noise_part, above = complexes(results[0]), reals(results[1]), reals(results[2])
-    x, level, smoothed, floor, noise = complexes(x), reals(level), reals(smoothed), reals(floor), reals(noise)
+    unit: np.ndarray,
+    noise_part: np.ndarray,
+    above: np.ndarray,
+) -> None:
+    x, unit = complexes(x), complexes(unit)
+    level, noise_part, above = reals(level), reals(noise_part), reals(above)
+    smoothed, floor, noise = reals(history)
     for t in range(len(x)):
         smoothed[t] += rate * (level[t] - smoothed[t])
         floor[t] = minimum(rise * floor[t], smoothed[t])
-        noise[t] = maximum(minimum(noise[t], ceiling * floor[t]), 1e-4 * floor[t])
+        noise[t] = maximum(minimum(noise[t], CEILING * floor[t]), 1e-4 * floor[t])
         noise_part[t] = minimum(noise[t] / level[t], 3.0)
         above[t] = maximum(1.0 - 2.0 * noise[t] / level[t], 0.0)
         scale = 1.0 / sqrt(level[t])
         for m in range(x.shape[1]):
             unit[t, m] = x[t, m] * scale
-    return results
 
 
 @kernel

@@ -11,9 +11,9 @@ from bssgui.separation.setup import Setup
 from bssgui.separation.talkers import identity
 from bssgui.separation.talkers.decisions import advance
 from bssgui.separation.talkers.evidence import Evidence, Location
-from bssgui.separation.talkers.model import Model
+from bssgui.separation.talkers.model import Model, Part, Run
 from bssgui.separation.talkers.onsets import Moment, Onsets
-from bssgui.separation.talkers.outputs import Outputs
+from bssgui.separation.talkers.outputs import Outputs, Separated
 from bssgui.separation.talkers.pursuit import Pursuit
 from bssgui.separation.talkers.roster import Place, Roster, Rules
 from bssgui.separation.talkers.sightings import Locator
@@ -24,9 +24,12 @@ MEMORY_SECONDS = 2.5  # of a talker's own sound
 MOVING_MEMORY_SECONDS = 0.5
 UNSETTLED_SECONDS = 5.0  # after a place is found, in which it may be learning a talker who is not yet known
 LEARNING_SECONDS = 2.0  # of a talker's speech
-VOICED = 0.06
+VOICED = 0.12
 HINT = 0.25
-LINEAR = 0
+PULL = 0.1
+LOOSE = 0.01
+PACE = 3
+SETTLED = 6.0
 
 
 class TalkerIva(Method):
@@ -34,13 +37,18 @@ class TalkerIva(Method):
 
     RECORDS: ClassVar = {"roster": Roster, "mics": list[int], "_pursued": tuple[int, ...]}
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, run: Run = map) -> None:
         super().__init__(setup)
+        self._run = run
         self.roster = Roster(setup.outputs, Rules.of(setup.settings))
         self.mics: list[int] = []  # the rows of the frames that are used
         self._pursued: tuple[int, ...] = ()  # the outputs in the pursuit's rows, the mover's first
         self._pursuit: Pursuit | None = None
         self._frames = 0
+        self._postfilter = setup.settings.uses("postfilter")
+        self._least_activity = SILENT if setup.settings.uses("skip_pauses") else -1.0
+        forget = setup.settings.forget
+        self._memory = setup.hop / setup.rate / (1 - forget) if forget else MEMORY_SECONDS
         self.use_mics(list(range(len(setup.mics))))
 
     def use_mics(self, usable: list[int]) -> None:
@@ -80,29 +88,27 @@ class TalkerIva(Method):
             self._notice(moment)
 
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
-        x, active = frame[self.mics], self.active()
+        x = frame if len(frame) == len(self.mics) else frame[self.mics]
         self.surplus = None
         if len(x) < 2:
             return self.outputs.alone(x[0])
-        spectra = self.learn_from(x, active) if adapt else None
-        if spectra is None or not self.setup.settings.uses("postfilter"):
-            return np.einsum("kmf,mf->kf", self.filters(), frame, order="C")
-        outputs, self.surplus = self.outputs.gather(self._owners(), active, spectra, x, self.model)
-        return outputs
+        if adapt and self.model.take(x):
+            separated = self._separate(x)
+            if self._postfilter:
+                self.surplus = separated.surplus
+                return separated.outputs
+        return np.einsum("kmf,mf->kf", self.filters(), frame, order="C")
 
     def filters(self) -> np.ndarray:
         """For those who are speaking."""
-        weights = [place.activity * (place.activity > SILENT) for place in self.roster.places]
-        if self._pursuit and LINEAR:
-            return self.outputs.spread(self._pursued, self._pursuit.filters(), self.model.bins)
-        return self.outputs.filters(self._owners(), weights, self.model)
+        return self._filters([place.activity * (place.activity > SILENT) for place in self.roster.places])
 
     def view(self) -> View:
         """Its filters are those for everyone speaking at once, so that they hold still through the turns."""
         roster, setup = self.roster, self.setup
         present = {roster.seat_of(output).key for output in roster.outputs}
         weights = [float(place.key in present or place.output is None) for place in roster.places]
-        filters = self.outputs.filters(self._owners(), weights, self.model)
+        filters = self._filters(weights)
         steering = self.outputs.steering({output: roster.seat_of(output).shown for output in roster.outputs})
         rule = self._pursuit.rule if self._pursuit else "full-rank steering"
         phases = tuple(self._phase(output) for output in range(setup.outputs))
@@ -125,27 +131,42 @@ class TalkerIva(Method):
     def drop(self, output: int) -> None:
         self._change(identity.route(self.roster, output, None))
 
-    def active(self) -> list[int]:
-        """The places that take part in this frame."""
-        least = SILENT if self.setup.settings.uses("skip_pauses") else -1
-        return [index for index, place in enumerate(self.roster.places) if place.activity > least]
-
-    def learn_from(self, x: np.ndarray, active: list[int]) -> np.ndarray:
-        """(mics, bins) -> the background and the active places, (1 + places, the model's bins)."""
-        model, places = self.model, [self.roster.places[index] for index in active]
-        if not model.take(x):
-            return np.zeros((1 + len(active), model.bins), np.complex64)
+    def _separate(self, x: np.ndarray) -> Separated:
+        model, roster = self.model, self.roster
         if self._pursuit:
             self._pursue(self._pursuit)
-        activities = [max(place.activity, SILENT) for place in places]
-        model.explain(active, activities, [self._memory(place) for place in places])
-        spectra = model.images(active, self.outputs.reference)
+        active = {index: place for index, place in enumerate(roster.places) if place.activity > self._least_activity}
+        marked = {move.output for move in roster.moves}
+        moving = [index for index, place in active.items() if place.walking or place.output in marked]
         self._frames += 1
-        if self._frames % self.setup.frames(FRAME_SECONDS) == 0:
-            for index, spectrum in zip(active, spectra[1:], strict=True):
-                if model.ruled[index + 1] > max(VOICED, 0.5 * model.ruled[1:].max()):
+        if self._frames % 2 == 0 and roster.rules.quick_recovery:
+            for index in moving:  # what was learnt of a mover's place wears off
+                place = active[index]
+                model.anchor(index, place.location, 2 * max(PULL * min(place.unrest, 1), LOOSE))
+        parts = [self._part(index, place, moving) for index, place in active.items()]
+        separated = self.outputs.separate(model, parts, self._owners(), x, self._run)
+        if self._frames % self.setup.frames(FRAME_SECONDS) == 0 and active:
+            ruled = model.ruled[1:].tolist()
+            for index, spectrum in zip(active, separated.spectra[1:], strict=True):
+                if ruled[index] > max(VOICED, 0.5 * max(ruled)):
                     self.voices.add(index, spectrum)
-        return spectra
+        return separated
+
+    def _part(self, index: int, place: Place, moving: list[int]) -> Part:
+        """As in OSS, the others are held while someone walks. A place that is well known learns more seldom."""
+        activity = max(place.activity, SILENT)
+        if index in moving:
+            return Part(index, activity, MOVING_MEMORY_SECONDS if self.roster.rules.quick_recovery else self._memory, 1)
+        if place.spoken > LEARNING_SECONDS and any(self.roster.places[other].walking for other in moving):
+            return Part(index, activity, self._memory, 0)
+        settled = self.roster.time - self.roster.places[-1].found > SETTLED
+        return Part(index, activity, self._memory, PACE if settled else 1)
+
+    def _filters(self, weights: list[float]) -> np.ndarray:
+        """The tracker's while it follows a marked talker from their old place, and otherwise the model's."""
+        if self._pursuit and not self.roster.moves[-1].arrived and self.roster.seat_of(self._pursued[0]).walking:
+            return self.outputs.spread(self._pursued, self._pursuit.filters(), self.model.bins)
+        return self.outputs.filters(self._owners(), weights, self.model)
 
     def _notice(self, moment: Moment) -> None:
         seen = self.locator.look(moment, self.onsets.echoes, [place.location for place in self.roster.places])
@@ -156,14 +177,6 @@ class TalkerIva(Method):
     def _owners(self) -> list[int | None]:
         return [place.output for place in self.roster.places]
 
-    def _memory(self, place: Place) -> float:
-        """In seconds."""
-        setup, settings = self.setup, self.setup.settings
-        moving = place.walking or any(move.output == place.output for move in self.roster.moves)
-        if moving and self.roster.rules.quick_recovery:
-            return MOVING_MEMORY_SECONDS
-        return setup.hop / setup.rate / (1 - settings.forget) if settings.forget else MEMORY_SECONDS
-
     def _pursue(self, pursuit: Pursuit) -> None:
         """Let the tracker's outputs tell the model where in the frame to look for each talker."""
         roster = self.roster
@@ -171,7 +184,7 @@ class TalkerIva(Method):
         shares = powers / (powers.sum(0) + np.float32(1e-9))
         for index, place in enumerate(roster.places):
             if place.output in self._pursued and HINT:
-                row = self.model.shares[index + 1]
+                row = self.model.shares[:, index + 1]
                 row += np.float32(HINT) * (shares[self._pursued.index(place.output) + 1] - row)
 
     def _change(self, roster: Roster) -> None:

@@ -26,6 +26,7 @@ FIRST_BIN = 7
 TOP_HZ = 7900
 FLOOR_STEPS, FLOOR_SPANS = 16, 5  # the noise floor is the lowest power in so many spans of so many steps
 ECHO_MEMORY = 100.0  # in steps of full weight
+LEVEL_WEIGHT = 0.7  # of the levels in a pattern, against the phases
 SILENCE = 1e-22  # mean power of a bin
 
 
@@ -151,7 +152,7 @@ def _pool(
     sums = np.empty((2, onsets.shape[1] // 2), np.complex64)
     totals = np.empty(2, np.float32)
     pair_scale = np.float32((mics * (mics - 1) / 2) ** -0.5)  # a plane wave then has unit norm
-    level_scale = np.float32(0.7 / mics**0.5)
+    level_scale = np.float32(LEVEL_WEIGHT / mics**0.5)
     for band in range(len(onsets)):
         sums[:] = 0
         totals[:] = 0

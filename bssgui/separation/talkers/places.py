@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from bssgui.separation.talkers.evidence import Evidence, Location, Sighting
 from bssgui.separation.talkers.roster import Candidate, Place, Roster
@@ -23,14 +24,17 @@ CANDIDATE_SECONDS = 3.0  # over which a candidate's evidence fades
 HOLD_SECONDS = 0.2  # over which activity fades
 CROWD_HOLD = 3.0
 CROWD_POWER = 3
-CROWD_SECONDS = 1.0
+CROWD_SECONDS = 0.4
 FORGOTTEN_SECONDS = 20.0
 COMPANY_SECONDS = 6.0
 DIRECT_FLOOR = 0.13
 SHARE_FLOOR = 0.1
-CLEAR_DIRECT = 0.25
-CLEAR_SHARE = 0.2
+CLEAR_DIRECT = 0.35
+CLEAR_SHARE = 0.04
 UNREST_GAIN = 2.0
+YOUNG_SECONDS = 2.0
+GHOST_SECONDS = 0.3
+NEW_REACH = 0.15
 
 
 def listen(roster: Roster, evidence: Evidence) -> Roster:
@@ -38,10 +42,10 @@ def listen(roster: Roster, evidence: Evidence) -> Roster:
     step, now = evidence.seconds, roster.time + evidence.seconds
     hold = hold_seconds(roster)
     places = []
-    recent = sum(now - place.heard < 0.5 for place in roster.places)
+    recent = sum(now - place.heard < 0.3 for place in roster.places)
     for place, direct, share in zip(roster.places, evidence.direct, evidence.shares, strict=True):
         clear = direct > CLEAR_DIRECT or share > CLEAR_SHARE
-        together = recent > 1 and now - place.heard < 0.5
+        together = recent > 1 and now - place.heard < 0.3
         activity = max(place.activity * math.exp(-step / hold), direct - DIRECT_FLOOR, share - SHARE_FLOOR)
         places.append(
             replace(
@@ -57,8 +61,6 @@ def listen(roster: Roster, evidence: Evidence) -> Roster:
     if talking:
         memory = min(now - places[0].found + 1, COMPANY_SECONDS)
         crowding += ((talking > 1) - crowding) * step / memory
-    if not roster.rules.keep_talkers:
-        places = [place for place in places if now - place.heard < FORGOTTEN_SECONDS]
     return replace(roster, time=now, places=tuple(places), crowding=crowding)
 
 
@@ -101,26 +103,39 @@ def discover(roster: Roster, evidence: Evidence) -> Roster:
     return replace(roster, candidates=tuple(candidates))
 
 
+def tidy(roster: Roster) -> Roster:
+    """Forget the places that were mistakes: one that is never heard, or a new one that slides onto another."""
+    if not roster.rules.keep_talkers:
+        roster = roster.without([old for old in roster.places if roster.time - old.heard > FORGOTTEN_SECONDS])
+    for index, place in enumerate(roster.places):
+        if place.basis == "user" or place.spoken > YOUNG_SECONDS:
+            continue
+        ghost = place.spoken < GHOST_SECONDS and roster.time - place.heard > YOUNG_SECONDS
+        if ghost or any(place.location.distance(older.location) < SAME for older in roster.places[:index]):
+            roster = roster.without([place])
+            return replace(roster, used=roster.used - ({place.output} - set(roster.outputs)))
+    return roster
+
+
 def nearest(roster: Roster, location: Location) -> Place | None:
     """The nearest of the places that have `location` within their reach."""
     best, least = None, math.inf
     for place in roster.places:
         distance = place.location.distance(location)
-        if distance < min(least, REACH + WALKING_REACH) and distance < _reach(roster, place):
+        if distance < min(least, REACH + WALKING_REACH) and distance < _reach(place):
             best, least = place, distance
     return best
 
 
-def _reach(roster: Roster, place: Place) -> float:
-    return REACH + min(UNREST_GAIN * place.unrest, WALKING_REACH)
+def _reach(place: Place) -> float:
+    return REACH + min(UNREST_GAIN * place.unrest + NEW_REACH * max(1 - place.spoken, 0), WALKING_REACH)
 
 
 def _moved(roster: Roster, place: Place, sighting: Sighting, seconds: float) -> Roster:
     share = min(max(FOLLOWING * sighting.strength, 0), 0.6)
     location = place.location.toward(sighting.location, share)
-    return roster.with_place(
-        place, location=location, anchor=place.anchor.toward(location, seconds / ANCHOR_SECONDS)
-    )
+    anchor = place.anchor.toward(location, seconds / ANCHOR_SECONDS)
+    return roster.with_place(place, location=location, anchor=anchor, unrest=location.distance(anchor))
 
 
 def _support(roster: Roster, evidence: Evidence) -> float:

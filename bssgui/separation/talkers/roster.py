@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bssgui.separation.settings import Settings
 from bssgui.separation.talkers.evidence import Location
 
-WALKING = 0.1  # the unrest above which a talker counts as walking
-SPEAKING_SECONDS = 0.3  # after they were last clearly heard
+WALKING = 0.12  # the unrest above which a talker counts as walking
+SPEAKING_SECONDS = 0.25  # after they were last clearly heard
 
 # Why a place has its output: nobody knows yet; its first talker was found there; a mark said that someone
 # moved there; or the user said whose it is, or that it is nobody's.
 Basis = Literal["undecided", "found", "click", "detector", "user"]
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     """Somewhere that a voice comes from. It follows a talker who walks."""
 
     key: int  # counts the places in the order found
@@ -28,17 +29,13 @@ class Place:
     heard: float  # when it was last clearly heard
     output: int | None = None  # None: its sound goes to the rest
     basis: Basis = "undecided"
+    unrest: float = 0.0  # the distance between the two
     activity: float = 1.0  # about its part of the sound now; it fades after a syllable
     spoken: float = 0.0  # for how long it has been clearly heard
     company: float = 0.0  # how much of the last seconds it has talked at the same time as others, 0 to 1
     clash: float = 0.0  # for how long it has been heard along with an older place of the same output
     refuted: tuple[int, ...] = ()  # outputs that it has turned out not to belong to
     former: int | None = None  # the output that it had before a mark took it
-
-    @property
-    def unrest(self) -> float:
-        """How far it has lately moved, in about radians."""
-        return self.location.distance(self.anchor)
 
     @property
     def walking(self) -> bool:
@@ -50,16 +47,14 @@ class Place:
         return self.location if self.walking else self.anchor
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(Struct, frozen=True):
     """A location that may become a place."""
 
     location: Location
     evidence: float
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(Struct, frozen=True):
     """A talker who has been marked as moved, until they are still again."""
 
     output: int
@@ -68,8 +63,7 @@ class Move:
     still: float = 0.0  # for how long they have since been heard without walking
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(Struct, frozen=True):
     """The settings of these names. A method that takes no marks finds its movers by itself."""
 
     detect: bool = True
@@ -80,11 +74,10 @@ class Rules:
 
     @classmethod
     def of(cls, settings: Settings) -> Rules:
-        return cls(*(settings.uses(rule.name) or not settings.applies(rule.name) for rule in fields(cls)))
+        return cls(*(settings.uses(name) or not settings.applies(name) for name in cls.__struct_fields__))
 
 
-@dataclass(frozen=True)
-class Roster:
+class Roster(Struct, frozen=True):
     capacity: int  # outputs
     rules: Rules = Rules()
     time: float = 0.0
@@ -93,7 +86,7 @@ class Roster:
     moves: tuple[Move, ...] = ()
     crowding: float = 0.0  # how much of the last seconds several have talked at once, from 0 to 1
     keys: int = 0  # places that have been found
-    used: int = 0  # outputs that have had a talker
+    used: frozenset[int] = frozenset()  # outputs that have had a talker
     routes: tuple[tuple[int, int | None], ...] = ()  # the user's: an output, and where its sound goes instead
     suspect: int | None = None  # an output whose talker seems to have moved
 
@@ -131,6 +124,10 @@ class Roster:
         if self.capacity != capacity or sizes - {mics} or set(self.outputs) - set(range(capacity)):
             raise ValueError("its talkers are for other microphones or outputs")
 
+    def without(self, places: Sequence[Place]) -> Roster:
+        gone = {place.key for place in places}
+        return replace(self, places=tuple(place for place in self.places if place.key not in gone))
+
     def with_place(self, place: Place, **changes: object) -> Roster:
-        changed = replace(place, **changes)  # type: ignore[arg-type]
+        changed = replace(place, **changes)
         return replace(self, places=tuple(changed if old.key == place.key else old for old in self.places))

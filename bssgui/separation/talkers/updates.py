@@ -4,8 +4,9 @@ In each bin, the microphones' x is Gaussian with the covariance Σ = Σ_k v_k R_
 the microphones, echoes and all, and v_k is its power in this frame. With p = Σ⁻¹ x, the likelihood rises
 with v_k if pᴴ R_k p is above tr(Σ⁻¹ R_k), and source k's image is v_k R_k p.
 
-    R, B  (sources, tiles, triangle) complex      x, p  (tiles, mics) complex
-    v     (len(rows), tiles) real                 rows  the sources that take part in this frame
+    R, B  (tiles, sources, triangle) complex    F  (tiles, sources, mics, mics) complex, with R = F Fᴴ
+    x, p  (tiles, mics) complex                 v  (len(rows), tiles) real
+    rows  the sources that take part in this frame, the background first
 """
 
 from __future__ import annotations
@@ -14,67 +15,71 @@ import numpy as np
 
 from bssgui.dsp.jit import kernel, subroutine
 from bssgui.dsp.lanes import LANES, as_complex, complexes, conj, maximum, minimum, power, reals, spread, sqrt
-from bssgui.dsp.linalg import (
-    TINY,
-    add_inverse,
-    cholesky,
-    entry,
-    quadratic,
-    solve,
-    times_conjugate,
-    trace,
-    trace_of_product,
-)
+from bssgui.dsp.linalg import TINY, add_inverse, cholesky, entry, solve, times_conjugate, trace
 
 LOADING = 1e-6  # of a matrix's trace; with much less, single precision fails in the lowest bins
+STEP = 0.8  # of a Newton step
+PRIOR_FRAMES = 6.0  # that the first guess of a covariance counts for
 
 
 @subroutine
 def _factorise(R: np.ndarray, rows: np.ndarray, v: np.ndarray, t: int, mics: int, L: np.ndarray) -> None:
     """The Cholesky factor of Σ in tile t."""
     for index in range(len(L)):
-        total = as_complex(0.0)
-        for k in range(len(rows)):
-            total += v[k, t] * R[rows[k], t, index]
-        L[index] = total
+        L[index] = v[0, t] * R[t, rows[0], index]
+    for k in range(1, len(rows)):
+        weight, source = v[k, t], R[t, rows[k]]
+        for index in range(len(L)):
+            L[index] += weight * source[index]
     cholesky(L, mics, LOADING * trace(L, mics) + 1e-12, L)
 
 
 @kernel
 def weigh(
-    R: np.ndarray, rows: np.ndarray, v: np.ndarray, x: np.ndarray, p: np.ndarray, inverse: np.ndarray
-) -> np.ndarray:
-    """Fill in p and Σ⁻¹. Returns v_k pᴴ R_k p and v_k tr(Σ⁻¹ R_k), as (2, rows, tiles)."""
+    R: np.ndarray,
+    rows: np.ndarray,
+    v: np.ndarray,
+    x: np.ndarray,
+    p: np.ndarray,
+    inverse: np.ndarray,
+    terms: np.ndarray,
+) -> None:
+    """Fill in p, Σ⁻¹, and the (2, rows, tiles) `terms`: v_k pᴴ R_k p and v_k tr(Σ⁻¹ R_k)."""
     mics = x.shape[1]
-    result = np.empty((2, len(rows), len(x), LANES), np.float32)
-    L = complexes(np.empty((R.shape[2], 2, LANES), np.float32))
+    L, outer = complexes(np.empty((2, R.shape[2], 2, LANES), np.float32))
     scratch = complexes(np.empty((mics, 2, LANES), np.float32))
-    R, v, x, p, inverse, terms = (
-        complexes(R),
-        reals(v),
-        complexes(x),
-        complexes(p),
-        complexes(inverse),
-        reals(result),
-    )
+    R, x, p, inverse = complexes(R), complexes(x), complexes(p), complexes(inverse)
+    v, terms = reals(v), reals(terms)
     for t in range(len(x)):
         _factorise(R, rows, v, t, mics, L)
-        for index in range(len(L)):
-            inverse[t, index] = as_complex(0.0)
-        add_inverse(L, scratch, inverse[t])
         for m in range(mics):
             p[t, m] = x[t, m]
         solve(L, p[t])
+        for index in range(len(L)):
+            inverse[t, index] = as_complex(0.0)
+        add_inverse(L, scratch, inverse[t])
+        # Both terms are sums over a triangle, in which the entries off the diagonal count twice.
+        for i in range(mics):
+            row, twice = i * (i + 1) // 2, 2.0 * p[t, i]
+            for j in range(i):
+                outer[row + j] = twice * conj(p[t, j])
+                L[row + j] = 2.0 * inverse[t, row + j]
+            outer[row + i] = as_complex(power(p[t, i]))
+            L[row + i] = inverse[t, row + i]
         for k in range(len(rows)):
-            terms[0, k, t] = maximum(v[k, t] * quadratic(R[rows[k], t], p[t]), 0.0)
-            terms[1, k, t] = maximum(v[k, t] * trace_of_product(R[rows[k], t], inverse[t], mics), 0.0)
-    return result
+            source = R[t, rows[k]]
+            heard_real = heard_imag = expected_real = expected_imag = spread(0.0)
+            for index in range(len(L)):
+                heard_real += source[index].real * outer[index].real
+                heard_imag += source[index].imag * outer[index].imag
+                expected_real += source[index].real * L[index].real
+                expected_imag += source[index].imag * L[index].imag
+            terms[0, k, t] = maximum(v[k, t] * (heard_real + heard_imag), 0.0)
+            terms[1, k, t] = maximum(v[k, t] * (expected_real + expected_imag), 0.0)
 
 
 @kernel
-def images(
-    R: np.ndarray, rows: np.ndarray, v: np.ndarray, x: np.ndarray, references: np.ndarray
-) -> np.ndarray:
+def images(R: np.ndarray, rows: np.ndarray, v: np.ndarray, x: np.ndarray, references: np.ndarray) -> np.ndarray:
     """Each source as its reference mic hears it, (tiles, rows): the multichannel Wiener filter."""
     mics = x.shape[1]
     result = np.empty((len(x), len(rows), 2, LANES), np.float32)
@@ -89,22 +94,22 @@ def images(
         for k in range(len(rows)):
             total = as_complex(0.0)
             for m in range(mics):
-                total += entry(R[rows[k], t], references[k], m) * p[m]
+                total += entry(R[t, rows[k]], references[k], m) * p[m]
             y[t, k] = v[k, t] * total
     return result
 
 
 @kernel
-def filters(R: np.ndarray, rows: np.ndarray, v: np.ndarray, mics: int, references: np.ndarray) -> np.ndarray:
+def filters(R: np.ndarray, rows: np.ndarray, v: np.ndarray, mics: int, reference: int) -> np.ndarray:
     """The same as filters, (tiles, rows, mics)."""
-    result = np.empty((R.shape[1], len(rows), mics, 2, LANES), np.float32)
+    result = np.empty((len(R), len(rows), mics, 2, LANES), np.float32)
     L = complexes(np.empty((R.shape[2], 2, LANES), np.float32))
     R, v, g = complexes(R), reals(v), complexes(result)
     for t in range(len(g)):
         _factorise(R, rows, v, t, mics, L)
         for k in range(len(rows)):
             for m in range(mics):
-                g[t, k, m] = v[k, t] * entry(R[rows[k], t], m, references[k])
+                g[t, k, m] = v[k, t] * entry(R[t, rows[k]], m, reference)
             solve(L, g[t, k])
             for m in range(mics):
                 g[t, k, m] = conj(g[t, k, m])
@@ -117,50 +122,93 @@ def steer(
     R: np.ndarray,
     B: np.ndarray,
     seen: np.ndarray,
+    rows: np.ndarray,
     v: np.ndarray,
-    terms: np.ndarray,
+    expected: np.ndarray,
     p: np.ndarray,
     inverse: np.ndarray,
-    memory: float,
-    step: float,
-    first: int,
-    stride: int,
+    memories: np.ndarray,
+    paces: np.ndarray,
+    frame: int,
 ) -> None:
-    """Turn one source's R, (tiles, triangle), toward this frame, in every `stride`th tile from `first`.
+    """Turn each source toward this frame: F ← T F, with T = I + B⁻¹ v (p pᴴ − Σ⁻¹).
 
-    R ← T R Tᴴ, with T = I + step B⁻¹ v (p pᴴ − Σ⁻¹). B sums v Σ⁻¹ over the frames, which makes this about
-    a Newton step for the source's direction. `seen` sums the source's shares, `terms`, of those frames.
-    B forgets only as far as the source is seen, so nobody fades in a pause.
+    B sums v Σ⁻¹ over the frames, which makes this about a Newton step for the source's direction. `seen`,
+    (tiles, sources), sums its shares of them, which are `weigh`'s second terms. B forgets only as far as the
+    source is seen, over its memory in frames, so nobody fades in a pause. A source with the pace n learns
+    in every nth tile, by turns, and one with the pace 0 is held.
     """
     mics = p.shape[1]
-    L = complexes(np.empty((R.shape[1], 2, LANES), np.float32))
+    L = complexes(np.empty((R.shape[2], 2, LANES), np.float32))
     column, conjugate = complexes(np.empty((2, mics, 2, LANES), np.float32))
     F, R, B, p, inverse = complexes(F), complexes(R), complexes(B), complexes(p), complexes(inverse)
-    seen, v, terms = reals(seen), reals(v), reals(terms)
-    for t in range(first, len(p), stride):
-        share = minimum(terms[t] * (1 / mics), 1.0)
-        seen[t] = minimum(seen[t] + share, memory)
-        forget = 1.0 - share / minimum(2.0 * seen[t], memory)
+    new, seen, v, expected = seen[:, :, 0] == 0, reals(seen), reals(v), reals(expected)
+    for t in range(len(p)):
+        for k in range(len(rows)):
+            row = rows[k]
+            factor, sums = F[t, row], B[t, row]
+            if new[t, row]:
+                seen[t, row] = spread(2.0)
+                for index in range(len(L)):
+                    sums[index] = PRIOR_FRAMES * inverse[t, index]
+            if not paces[k] or (t + frame) % paces[k]:
+                continue
+            memory = max(memories[k] / paces[k], 3.0)
+            share = minimum(expected[k, t] * (1 / mics), 1.0)
+            seen[t, row] = minimum(seen[t, row] + share, memory)
+            forget = 1.0 - share / minimum(2.0 * seen[t, row], memory)
+            for index in range(len(L)):
+                sums[index] = forget * sums[index] + v[k, t] * inverse[t, index]
+            cholesky(sums, mics, 3 * LOADING * trace(sums, mics), L)
+            for j in range(mics):
+                along = as_complex(0.0)
+                for m in range(mics):
+                    along += conj(p[t, m]) * factor[m, j]
+                    conjugate[m] = conj(factor[m, j])
+                times_conjugate(inverse[t], conjugate, column)
+                for m in range(mics):
+                    column[m] = (p[t, m] * along - column[m]) * (STEP * v[k, t])
+                solve(L, column)
+                for m in range(mics):
+                    factor[m, j] += column[m]
+            _square(factor, R[t, row])
+
+
+@kernel
+def anchor(
+    F: np.ndarray, R: np.ndarray, row: int, wave: np.ndarray, echoes: np.ndarray, direct: float, share: float
+) -> None:
+    """Move one source's R by `share` toward a guess: its `direct` part a (tiles, mics) wave, the rest echoes.
+
+    `echoes`, (tiles, triangle), are pooled over three tiles, which leaves out their fine structure.
+    """
+    mics = wave.shape[1]
+    means = echoes.sum(3)
+    pooled = np.empty((R.shape[2], 2, LANES), np.float32)
+    L = complexes(np.empty((R.shape[2], 2, LANES), np.float32))
+    F, R, wave, guess = complexes(F), complexes(R), complexes(wave), complexes(pooled)
+    for t in range(len(R)):
+        below, above = max(t - 1, 0), min(t + 1, len(R) - 1)
         for index in range(len(L)):
-            B[t, index] = forget * B[t, index] + v[t] * inverse[t, index]
-        cholesky(B[t], mics, 3 * LOADING * trace(B[t], mics), L)
-        for j in range(mics):  # F ← T F, a column at a time
-            along = as_complex(0.0)
-            for m in range(mics):
-                along += conj(p[t, m]) * F[t, m, j]
-                conjugate[m] = conj(F[t, m, j])
-            times_conjugate(inverse[t], conjugate, column)
-            for m in range(mics):
-                column[m] = (p[t, m] * along - column[m]) * (step * v[t])
-            solve(L, column)
-            for m in range(mics):
-                F[t, m, j] += column[m]
-        _square(F[t], R[t])
+            for part in range(2):
+                pooled[index, part] = means[below, index, part] + means[t, index, part] + means[above, index, part]
+        scale = (1 - direct) * mics / (trace(guess, mics) + TINY)
+        for i in range(mics):
+            for j in range(i + 1):
+                index = i * (i + 1) // 2 + j
+                target = direct * wave[t, i] * conj(wave[t, j]) + scale * guess[index]
+                L[index] = (1 - share) * R[t, row, index] + share * target
+        cholesky(L, mics, spread(mics * LOADING), L)
+        for i in range(mics):
+            for j in range(mics):
+                F[t, row, i, j] = L[i * (i + 1) // 2 + j] if j < i else as_complex(0.0)
+            F[t, row, i, i] = as_complex(1.0 / L[i * (i + 3) // 2].real)
+        _square(F[t, row], R[t, row])
 
 
 @subroutine
 def _square(F: np.ndarray, R: np.ndarray) -> None:
-    """R ← F Fᴴ, with both scaled to give a trace of the number of mics."""
+    """R ← F Fᴴ, with both scaled to a trace of the number of mics. Kept so, R stays positive in any rounding."""
     mics, total = len(F), spread(TINY)
     for i in range(mics):
         for m in range(mics):

@@ -20,7 +20,7 @@ from bssgui.separation.setup import Setup
 from bssgui.separation.talkers.evidence import Location
 from bssgui.separation.talkers.hindsight import GAP_SECONDS, LEAD_SECONDS, SEED_SECONDS, Scout, Story, faded
 from bssgui.separation.talkers.identity import rerouted
-from bssgui.separation.talkers.model import Learnt, Model
+from bssgui.separation.talkers.model import Learnt, Model, Part
 from bssgui.separation.talkers.online import SILENT
 from bssgui.separation.talkers.outputs import Outputs
 
@@ -86,7 +86,7 @@ class WholeFile(Method):
         self._plan = _plan(setup, scout.mics, concluded)
         self._outputs = Outputs(setup, scout.mics, scout.mics.index(self.reference))
         mics = len(scout.mics)
-        seeds = [story.seed if story.seed and story.seed.mics == mics else None for story, _ in concluded]
+        seeds = [story.seed if story.seed and story.seed.F.shape[1] == mics else None for story, _ in concluded]
         background, done = scout.model.learnt(-1), 0
         for _ in range(MOST_PASSES if seeds else 0):
             self._start(background, seeds)
@@ -103,17 +103,17 @@ class WholeFile(Method):
         self._newest = samples
 
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
-        x, model = frame[self._plan.mics], self._model
+        x = frame[self._plan.mics]
         self._now += 1
         self.surplus = None
         if len(x) < 2:
             return self._outputs.alone(x[0])
-        active = self._learn_from(x, self._now)
-        if not self.setup.settings.uses("postfilter"):
-            return np.einsum("kmf,mf->kf", self.filters(), frame, order="C")
-        spectra = model.images(active, self._outputs.reference)
-        outputs, self.surplus = self._outputs.gather(self._owners(), active, spectra, x, model)
-        return outputs
+        if self._model.take(x):
+            separated = self._outputs.separate(self._model, self._parts(self._now), self._owners(), x)
+            if self.setup.settings.uses("postfilter"):
+                self.surplus = separated.surplus
+                return separated.outputs
+        return np.einsum("kmf,mf->kf", self.filters(), frame, order="C")
 
     def filters(self) -> np.ndarray:
         activities = self._plan.at(self._plan.activities, self._now)
@@ -151,20 +151,15 @@ class WholeFile(Method):
         return [None if owner is None else self._routes.get(owner, owner) for owner in self._plan.owners]
 
     def _start(self, background: Learnt, seeds: Sequence[Learnt | None]) -> None:
-        self._model = Model(self.setup, len(self._plan.mics), threads=2)
+        self._model = Model(self.setup, len(self._plan.mics))
         self._model.arrange([self._plan.location(place, 0) for place in range(len(seeds))])
         for place, seed in enumerate([background, *seeds], -1):
             if seed:
                 self._model.recall(place, seed)
 
-    def _learn_from(self, x: np.ndarray, frame: int) -> list[int]:
-        """Take a (mics, bins) frame, and return the places that are active in it."""
-        if not self._model.take(x):
-            return []
+    def _parts(self, frame: int) -> list[Part]:
         activities = self._plan.at(self._plan.activities, frame)
-        active = [place for place, activity in enumerate(activities) if activity > SILENT]
-        self._model.explain(active, [activities[place] for place in active], [MEMORY] * len(active))
-        return active
+        return [Part(place, activity, MEMORY, 1) for place, activity in enumerate(activities) if activity > SILENT]
 
     def _refine(
         self, frames: Iterable[np.ndarray], most: int, report: Callable[[int], None]
@@ -179,7 +174,8 @@ class WholeFile(Method):
         seeds: list[Learnt | None] = [None] * len(ends)
         last = max((end for end in ends if end < most), default=0)
         for number, frame in enumerate(frames):
-            self._learn_from(frame[plan.mics], number)
+            if self._model.take(frame[plan.mics]):
+                self._model.separate(self._parts(number), [])
             for place in np.flatnonzero(np.equal(ends, number)):
                 seeds[place] = self._model.learnt(place)
             report(number)
