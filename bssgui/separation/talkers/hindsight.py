@@ -19,7 +19,7 @@ from bssgui.separation.talkers.roster import Place
 LOOK_BACK_SECONDS = 20.0  # before a place was found, for its first words
 SEED_SECONDS = 5.0  # of a place's speech, after which its covariance is good enough to start from
 GHOST_SECONDS = 0.3  # a place that is heard for less is nobody
-SAME_VOICE = 2.0  # the log odds at which a talker who was never heard again is taken to have moved
+SAME_VOICE = 2.5  # the log odds at which a talker who was never heard again is taken to have moved
 LEAD_SECONDS = 0.1  # over which activity fades backward in time
 PATH_FRAMES = 8  # between the locations that are kept
 GAP_SECONDS = 0.4  # a shorter pause does not end a turn

@@ -68,7 +68,9 @@ def doubtful_pairs(roster: Roster) -> list[tuple[int, int]]:
         for index, place in enumerate(roster.places)
         if _is_open(roster, place)
         for other, old in enumerate(roster.places[:index])
-        if old.output is not None and old.output not in place.refuted and _is_absent(roster, old.output, place)
+        if old.output is not None
+        and old.output not in place.refuted
+        and _is_absent(roster, old.output, place)
     ]
 
 
@@ -87,11 +89,15 @@ def identify(roster: Roster, evidence: Evidence) -> Roster:
         waited = roster.time - place.found > WAIT_SECONDS
         undecided = place.basis == "undecided"
         free = _free_output(roster, place)
-        awaited = [move.output for move in roster.moves if not move.arrived and move.output not in place.refuted]
+        awaited = [
+            move.output for move in roster.moves if not move.arrived and move.output not in place.refuted
+        ]
         if undecided and awaited and not waited:
             roster = _given(roster, place, min(awaited, key=lambda one: roster.seat_of(one).heard), "click")
             continue
-        if (best > SURE and (waited or best - second > LEAD)) or (odds and waited and free is None and undecided):
+        if (best > SURE and (waited or best - second > LEAD)) or (
+            odds and waited and free is None and undecided
+        ):
             suspect = max(odds, key=odds.__getitem__)
         patient = not waited and any(_dropout(roster, old, place) for old in absent.values())
         named = suspect is not None and roster.rules.detect and roster.suspect is None
@@ -109,7 +115,9 @@ def review(roster: Roster, evidence: Evidence) -> Roster:
         heard = max((old.heard for old in older), default=math.inf)
         if heard == roster.time and place.clash > CLASH_SECONDS:
             roster = _without_move(roster, place.output)
-            roster = roster.with_place(place, output=None, basis="undecided", refuted=(*place.refuted, place.output))
+            roster = roster.with_place(
+                place, output=None, basis="undecided", refuted=(*place.refuted, place.output)
+            )
         elif heard == roster.time and roster.time - place.found > GRACE_SECONDS:
             roster = roster.with_place(place, clash=place.clash + evidence.seconds)
         elif min(place.spoken, roster.time - heard) > VACATED_SECONDS:
@@ -134,12 +142,16 @@ def settle(roster: Roster, evidence: Evidence) -> Roster:
 
 def _is_open(roster: Roster, place: Place) -> bool:
     """Whether a place may yet turn out to be a mover's."""
-    return place.basis == "undecided" or (place.basis == "found" and roster.time - place.found <= LATE_SECONDS)
+    return place.basis == "undecided" or (
+        place.basis == "found" and roster.time - place.found <= LATE_SECONDS
+    )
 
 
 def _is_absent(roster: Roster, output: int, place: Place) -> bool:
     """Whether a talker has not been heard since `place` was found."""
-    return all(old.key < place.key and old.heard < place.found + GRACE_SECONDS for old in roster.places_of(output))
+    return all(
+        old.key < place.key and old.heard < place.found + GRACE_SECONDS for old in roster.places_of(output)
+    )
 
 
 def _dropout(roster: Roster, old: Place, place: Place) -> float:

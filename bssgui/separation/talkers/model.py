@@ -75,11 +75,15 @@ class Model:
             return min(tiles.count(setup.band(0, hertz).stop), count)
 
         edges = [0, *(tile(top) for top, _, _ in BANDS)]
-        self._bands = [(slice(*edges[n : n + 2]), *band[1:]) for n, band in enumerate(BANDS) if edges[n] < edges[n + 1]]
+        self._bands = [
+            (slice(*edges[n : n + 2]), *band[1:]) for n, band in enumerate(BANDS) if edges[n] < edges[n + 1]
+        ]
         self._low = slice(tile(LOW_HZ[0]) - 1, tile(LOW_HZ[1]))
         speech = np.zeros(count * LANES, np.float32)
         band = setup.band(*SPEECH_HZ)
-        speech[band] = 1 / (setup.frequencies[band] + 200)  # or a dull voice would never seem to speak in a crowd
+        speech[band] = 1 / (
+            setup.frequencies[band] + 200
+        )  # or a dull voice would never seem to speak in a crowd
         self._speech = (speech / speech.sum()).reshape(count, LANES)
         local = setup.settings.uses("local_model")
         self._reach = max(setup.band(0, REACH_HZ).stop, 1) if local else count * LANES
@@ -151,8 +155,12 @@ class Model:
                 R, rows, priors, shares, self.unit[at], levels.noise[at], rounds, self._reach, p, inverse
             )
             source = self.F[at], R, self.B[at], self.seen[at]
-            updates.steer(*source, rows, earlier, expected, p, inverse, memories, paces * slower, self._frames)
-            ruled = powers.share_out(v, rows, levels.power[at], counts[at], shares, self.spectra[at], spectrum_rate)
+            updates.steer(
+                *source, rows, earlier, expected, p, inverse, memories, paces * slower, self._frames
+            )
+            ruled = powers.share_out(
+                v, rows, levels.power[at], counts[at], shares, self.spectra[at], spectrum_rate
+            )
             return ruled, [updates.images(R, rows, v, self.x[at], heard_at) for heard_at in references]
 
         ruled, images = zip(*run(in_band, self._bands), strict=True)

@@ -135,7 +135,9 @@ class TalkerIva(Method):
         model, roster = self.model, self.roster
         if self._pursuit:
             self._pursue(self._pursuit)
-        active = {index: place for index, place in enumerate(roster.places) if place.activity > self._least_activity}
+        active = {
+            index: place for index, place in enumerate(roster.places) if place.activity > self._least_activity
+        }
         marked = {move.output for move in roster.moves}
         moving = [index for index, place in active.items() if place.walking or place.output in marked]
         self._frames += 1
@@ -156,7 +158,12 @@ class TalkerIva(Method):
         """As in OSS, the others are held while someone walks. A place that is well known learns more seldom."""
         activity = max(place.activity, SILENT)
         if index in moving:
-            return Part(index, activity, MOVING_MEMORY_SECONDS if self.roster.rules.quick_recovery else self._memory, 1)
+            return Part(
+                index,
+                activity,
+                MOVING_MEMORY_SECONDS if self.roster.rules.quick_recovery else self._memory,
+                1,
+            )
         if place.spoken > LEARNING_SECONDS and any(self.roster.places[other].walking for other in moving):
             return Part(index, activity, self._memory, 0)
         settled = self.roster.time - self.roster.places[-1].found > SETTLED
@@ -164,7 +171,11 @@ class TalkerIva(Method):
 
     def _filters(self, weights: list[float]) -> np.ndarray:
         """The tracker's while it follows a marked talker from their old place, and otherwise the model's."""
-        if self._pursuit and not self.roster.moves[-1].arrived and self.roster.seat_of(self._pursued[0]).walking:
+        if (
+            self._pursuit
+            and not self.roster.moves[-1].arrived
+            and self.roster.seat_of(self._pursued[0]).walking
+        ):
             return self.outputs.spread(self._pursued, self._pursuit.filters(), self.model.bins)
         return self.outputs.filters(self._owners(), weights, self.model)
 

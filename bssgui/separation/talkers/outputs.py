@@ -53,12 +53,18 @@ class Outputs:
         self._choice_due -= 1
         at_reference = [self.reference] * (1 + len(parts))
         mics = [self.reference, *(self._own_mics[part.place] for part in parts)]
-        spectra, *elsewhere = model.separate(parts, [mics] if mics == at_reference else [mics, at_reference], run)
-        rows = [(row, owner) for row, part in enumerate(parts, 1) if (owner := owners[part.place]) is not None]
+        spectra, *elsewhere = model.separate(
+            parts, [mics] if mics == at_reference else [mics, at_reference], run
+        )
+        rows = [
+            (row, owner) for row, part in enumerate(parts, 1) if (owner := owners[part.place]) is not None
+        ]
         outputs = self._gathered(rows, spectra, x, mics)
         if not elsewhere:
             return Separated(spectra, outputs, None)
-        return Separated(spectra, outputs, (outputs - self._gathered(rows, elsewhere[0], x, at_reference)).sum(0))
+        return Separated(
+            spectra, outputs, (outputs - self._gathered(rows, elsewhere[0], x, at_reference)).sum(0)
+        )
 
     def filters(self, owners: Sequence[int | None], weights: Sequence[float], model: Model) -> np.ndarray:
         """(outputs, all mics, bins): linear filters, for places that take part by these weights."""

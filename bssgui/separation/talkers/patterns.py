@@ -40,7 +40,9 @@ def direct_pattern(location: np.ndarray, turns: np.ndarray, pattern: np.ndarray)
 
 
 @kernel
-def explain(heard: np.ndarray, weights: np.ndarray, patterns: np.ndarray, parts: np.ndarray, left: np.ndarray) -> float:
+def explain(
+    heard: np.ndarray, weights: np.ndarray, patterns: np.ndarray, parts: np.ndarray, left: np.ndarray
+) -> float:
     """Non-negative least squares: fill in each pattern's part of what was heard, and what is `left`.
 
     Returns the mean square of that.

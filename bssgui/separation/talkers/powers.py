@@ -81,7 +81,9 @@ def share_out(
 
 
 @subroutine
-def _guess(shares: np.ndarray, rows: np.ndarray, priors: np.ndarray, noise: np.ndarray, v: np.ndarray) -> None:
+def _guess(
+    shares: np.ndarray, rows: np.ndarray, priors: np.ndarray, noise: np.ndarray, v: np.ndarray
+) -> None:
     for t in range(len(noise)):
         total = spread(1e-9)
         for k in range(1, len(rows)):

@@ -100,12 +100,21 @@ def _remember(
             recent_weights[which, band] = fade * recent_weights[which, band] + counts * weights[band]
             for d in range(heard.shape[1]):
                 recent[which, band, d] = fade * recent[which, band, d] + counts * heard[band, d]
-    return weights.sum() / FULL_WEIGHT, recent_weights[0].sum() / FULL_WEIGHT, recent_weights[1].sum() / FULL_WEIGHT
+    return (
+        weights.sum() / FULL_WEIGHT,
+        recent_weights[0].sum() / FULL_WEIGHT,
+        recent_weights[1].sum() / FULL_WEIGHT,
+    )
 
 
 @kernel
 def _sight(
-    recent: np.ndarray, weights: np.ndarray, patterns: np.ndarray, turns: np.ndarray, table: np.ndarray, found: np.ndarray
+    recent: np.ndarray,
+    weights: np.ndarray,
+    patterns: np.ndarray,
+    turns: np.ndarray,
+    table: np.ndarray,
+    found: np.ndarray,
 ) -> tuple[float, float, float]:
     """Locate the loudest sound and the unfamiliar one into `found`.
 

@@ -79,7 +79,9 @@ def weigh(
 
 
 @kernel
-def images(R: np.ndarray, rows: np.ndarray, v: np.ndarray, x: np.ndarray, references: np.ndarray) -> np.ndarray:
+def images(
+    R: np.ndarray, rows: np.ndarray, v: np.ndarray, x: np.ndarray, references: np.ndarray
+) -> np.ndarray:
     """Each source as its reference mic hears it, (tiles, rows): the multichannel Wiener filter."""
     mics = x.shape[1]
     result = np.empty((len(x), len(rows), 2, LANES), np.float32)
@@ -191,7 +193,9 @@ def anchor(
         below, above = max(t - 1, 0), min(t + 1, len(R) - 1)
         for index in range(len(L)):
             for part in range(2):
-                pooled[index, part] = means[below, index, part] + means[t, index, part] + means[above, index, part]
+                pooled[index, part] = (
+                    means[below, index, part] + means[t, index, part] + means[above, index, part]
+                )
         scale = (1 - direct) * mics / (trace(guess, mics) + TINY)
         for i in range(mics):
             for j in range(i + 1):

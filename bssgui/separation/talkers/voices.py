@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from bssgui.separation.setup import Setup
@@ -10,9 +12,11 @@ EDGES_HZ = np.r_[np.geomspace(60, 500, 25, endpoint=False), np.geomspace(500, 70
 BANDS = len(EDGES_HZ) - 1
 KEPT = 256  # frames of each place
 FRAME_SECONDS = 0.064  # between them
-FEWEST_HEARD, FEWEST_KNOWN = 12, 60  # frames
-MOST_HEARD = 64
-NEAREST, MEAN, OFFSET = 7.0, 2.0, -29.0  # log odds from the two distances, fitted on simulated meetings
+FEWEST_HEARD, MOST_HEARD = 14, 64  # frames of the new place
+FEWEST_KNOWN = 100
+EVEN = 0.0362  # the distance at which it is as likely one voice as two; fitted on simulated meetings
+STEEPNESS = 12.0
+LEAST_ODDS = -2.0  # in a crowd, a voice is too mixed to rule anyone out
 
 
 class Voices:
@@ -38,21 +42,13 @@ class Voices:
         self._counts[place] += 1
 
     def likeness(self, new: int, old: int) -> float:
-        """The log odds, by the voice alone, that the talker of the place `old` is heard at `new`."""
+        """The log odds, by the voice alone, that the talker of the place `old` is heard at `new`.
+
+        Each frame that is heard is compared with the known one nearest to it, so a second or two will do.
+        """
         if self._counts[new] < FEWEST_HEARD or self._counts[old] < FEWEST_KNOWN:
             return 0.0
-        nearest, mean = self.distances(new, old)
-        sureness = min(self._counts[new] / 28, 1.0)
-        return float(sureness * (OFFSET - NEAREST * nearest - MEAN * mean))
-
-    def distances(self, new: int, old: int) -> tuple[float, float]:
-        """Logarithms: of each new frame's distance to the nearest old one, and of that between their means."""
         heard = self._shapes[new, : min(self._counts[new], MOST_HEARD)]
         known = self._shapes[old, : self._counts[old]]
-        nearest = 1 - (heard @ known.T).max(1).mean()
-        gap = heard.mean(0) - known.mean(0)
-        spread = np.cov(known.T)
-        spread += (0.25 * np.trace(spread) / BANDS + 1e-9) * np.eye(BANDS)
-        return float(np.log(max(nearest, 1e-4))), float(
-            np.log(gap @ np.linalg.solve(spread, gap) / BANDS + 1e-4)
-        )
+        distance = 1 - float((heard @ known.T).max(1).mean())
+        return max(STEEPNESS * math.log(EVEN / max(distance, 1e-4)), LEAST_ODDS)

@@ -86,7 +86,9 @@ class WholeFile(Method):
         self._plan = _plan(setup, scout.mics, concluded)
         self._outputs = Outputs(setup, scout.mics, scout.mics.index(self.reference))
         mics = len(scout.mics)
-        seeds = [story.seed if story.seed and story.seed.F.shape[1] == mics else None for story, _ in concluded]
+        seeds = [
+            story.seed if story.seed and story.seed.F.shape[1] == mics else None for story, _ in concluded
+        ]
         background, done = scout.model.learnt(-1), 0
         for _ in range(MOST_PASSES if seeds else 0):
             self._start(background, seeds)
@@ -159,7 +161,9 @@ class WholeFile(Method):
 
     def _parts(self, frame: int) -> list[Part]:
         activities = self._plan.at(self._plan.activities, frame)
-        return [Part(place, activity, MEMORY, 1) for place, activity in enumerate(activities) if activity > SILENT]
+        return [
+            Part(place, activity, MEMORY, 1) for place, activity in enumerate(activities) if activity > SILENT
+        ]
 
     def _refine(
         self, frames: Iterable[np.ndarray], most: int, report: Callable[[int], None]
