@@ -1,7 +1,9 @@
 import csv
+import html
 import json
 import re
 import shutil
+import sys
 
 import numpy as np
 import psutil
@@ -21,6 +23,8 @@ from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings
 
 RATE, SECONDS = 8000, 10
+# Names that are markup. Windows allows no < in a file's name.
+TAKE, TWO = ("&copy;take", "&reg;two") if sys.platform == "win32" else ("<b>take", "<i>two")
 METHODS = ("ip+published", "fastoss")
 
 
@@ -46,7 +50,7 @@ def images():
 def files(tmp_path_factory, images):
     """The take, its two references, and its two images."""
     folder = tmp_path_factory.mktemp("été 録音")
-    signals = {"<b>take": images.sum(0), "=SUM(1)": images[0, :, 0], "<i>two": images[1, :, 0]}
+    signals = {TAKE: images.sum(0), "=SUM(1)": images[0, :, 0], TWO: images[1, :, 0]}
     signals |= {"image1": images[0], "image2": images[1]}
     for name, signal in signals.items():
         sf.write(folder / f"{name}.wav", signal, RATE, "FLOAT")
@@ -104,13 +108,13 @@ def test_the_report_needs_no_other_file_and_keeps_names_as_text(scored):
     sources = re.findall(r'\bsrc="([^"]*)"', report)
     assert len(sources) == 3 + 1 + 2 * (1 + len(METHODS)) + 1  # figures, mixture, talkers, and one Rest
     assert all((scored / link).exists() for link in re.findall(r'href="([^"]*)"', report))
-    assert "&lt;i&gt;two, 2 kHz, 0:06" in (scored / "figures" / "beampatterns.svg").read_text("utf-8")
+    assert f"{html.escape(TWO)}, 2 kHz, 0:06" in (scored / "figures" / "beampatterns.svg").read_text("utf-8")
     assert all(source.startswith("data:image/") for source in sources)
     assert all(
-        text in report for text in ("&lt;b&gt;take", "&lt;i&gt;two", "Recovery at 0:07", "Beampatterns")
+        text in report for text in (html.escape(TAKE), html.escape(TWO), "Recovery at 0:07", "Beampatterns")
     )
-    assert "<b>take" not in report and "<i>two" not in report
-    assert {row["name"] for row in table(scored / "summary.csv")} == {"'=SUM(1)", "<i>two"}
+    assert TAKE not in report and TWO not in report
+    assert {row["name"] for row in table(scored / "summary.csv")} == {"'=SUM(1)", TWO}
 
 
 def test_images_are_mixed_and_scored_like_the_take_with_its_references(scored, files, tmp_path):
@@ -147,19 +151,19 @@ def test_in_a_folder_one_bad_take_is_reported_and_the_rest_go_on(files, images, 
         sf.write(tmp_path / "monos" / name, images.sum(0)[:, mic], RATE, "FLOAT")
     for name, path in zip(("@talk.WAV", "@talk.reference1.wav", "@talk_ref2.wav"), files, strict=False):
         shutil.copy(path, tmp_path / name)
-    (tmp_path / "<b>ad.wav").write_text("not audio")
+    (tmp_path / "&lt;bad.wav").write_text("not audio")
     (tmp_path / "._talk.wav").write_text("what macOS leaves on a memory stick")
     out = tmp_path / "out"
     assert bssgui("compare", tmp_path, "--methods", "ip+published", "-o", out) == 1
     (message,) = capsys.readouterr().err.splitlines()
-    assert "<b>ad.wav is not audio" in message
+    assert "&lt;bad.wav is not audio" in message
     assert np.array_equal(
         outputs_in(out / "@talk" / "ip+published"), outputs_in(out / "monos" / "ip+published")
     )
     scored = {row["take"]: bool(row["si_sdri_db"]) for row in table(out / "summary.csv")}
     assert scored == {"'@talk": True, "monos": False}
     index = (out / "report.html").read_text("utf-8")
-    assert "./%40talk/report.html" in index and "&lt;b&gt;ad.wav is not audio" in index
+    assert "./%40talk/report.html" in index and "&amp;lt;bad.wav is not audio" in index
 
 
 @pytest.mark.parametrize(

@@ -88,11 +88,11 @@ def test_a_path_that_the_console_cannot_spell_is_escaped(monkeypatch):
     assert console.buffer.getvalue().startswith(rb"Wrote \u4f1a\u8b70")
 
 
-def without(tmp_path, library, *words):
-    """Run the command where the system's `library` cannot be loaded."""
+def without(tmp_path, library):
+    """Start the window where the system's `library` cannot be loaded."""
     (tmp_path / library).touch()
     environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path), "QT_QPA_PLATFORM": "xcb"}
-    command = [sys.executable, "-m", "bssgui", *map(str, words)]
+    command = [sys.executable, "-m", "bssgui"]
     return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
