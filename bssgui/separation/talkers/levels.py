@@ -75,7 +75,7 @@ def _follow(
 ) -> None:
     x, unit = complexes(x), complexes(unit)
     level, noise_part, above = reals(level), reals(noise_part), reals(above)
-    smoothed, floor, noise = reals(history)
+    smoothed, floor, noise = reals(history[0]), reals(history[1]), reals(history[2])
     for t in range(len(x)):
         smoothed[t] += rate * (level[t] - smoothed[t])
         floor[t] = minimum(rise * floor[t], smoothed[t])

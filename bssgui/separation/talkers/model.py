@@ -10,7 +10,7 @@ import numpy as np
 from bssgui.dsp import linalg, spatial, tiles
 from bssgui.dsp.lanes import LANES
 from bssgui.separation.setup import Setup
-from bssgui.separation.talkers import powers, updates
+from bssgui.separation.talkers import frames, updates
 from bssgui.separation.talkers.evidence import Location
 from bssgui.separation.talkers.levels import Levels
 
@@ -19,12 +19,12 @@ SPEECH_HZ = (100, 4000)
 # The model works on bands that do not depend on each other: each one's top, its rounds of finding the
 # powers, and how many times more seldom it learns. Speech has little of its power in the upper ones.
 BANDS = ((2000, 3, 1), (TOP_HZ, 2, 2))
-REACH_HZ = 16  # how far to each side a bin's neighbours count toward its power
-DIRECT = 0.7  # the direct sound's part in a first guess of a covariance
+REACH_HZ = 24  # how far to each side a bin's neighbours count toward its power
+DIRECT = 0.8  # the direct sound's part in a first guess of a covariance
 RECENT_SECONDS = 0.5  # of sound, that stand for the echoes in that guess
 SPECTRUM_SECONDS = 2.0
 NOISE_MEMORY_SECONDS = 10.0
-NOISE_PACE = 4
+NOISE_PACE = 2
 LOW_HZ = (150, 1000)  # where a head casts no shadow
 NEAR = 8.0  # times the reference's power there, that a talker has at a mic of their own
 
@@ -67,8 +67,8 @@ class Model:
         self.shares = tiles.real_zeros(count, 1)  # of the last frame
         self.ruled = np.zeros(1, np.float32)  # the part of the last frame's speech band that each one ruled
         self.mixture = self.R.copy()  # the last moment's covariance
-        self.x, self.unit, self._p = tiles.complex_zeros(3, count, mics)  # the frame; the same at unit power
-        self._inverse = np.zeros_like(self.R[:, 0])
+        self.x, self.unit = tiles.complex_zeros(2, count, mics)  # the frame; the same at unit power
+        self._spectrum_rate = 1 - setup.decay(SPECTRUM_SECONDS)
         self._frames = 0
 
         def tile(hertz: float) -> int:
@@ -96,10 +96,14 @@ class Model:
         self.ruled = self.ruled[rows]
         for index, place in enumerate(places):
             if isinstance(place, Location):
-                self.anchor(index, place, 1.0)
-                self.seen[:, index + 1] = self.ruled[index + 1] = 0
-                self.shares[:, index + 1] = 0.5
-                self.spectra[:, index + 1] = self.levels.power
+                self.restart(index, place)
+
+    def restart(self, place: int, location: Location) -> None:
+        """Forget all of a place but its location."""
+        self.anchor(place, location, 1.0)
+        self.seen[:, place + 1] = self.ruled[place + 1] = 0
+        self.shares[:, place + 1] = 0.5
+        self.spectra[:, place + 1] = self.levels.power
 
     def anchor(self, place: int, location: Location, share: float) -> None:
         """Move a place's covariance toward direct sound from `location`, with echoes like the last sound's."""
@@ -130,43 +134,34 @@ class Model:
             spatial.accumulate(self.mixture, self.unit, np.ones((1, len(self.x), LANES), np.float32), forget)
         return True
 
-    def separate(
-        self, parts: Sequence[Part], mics: Sequence[Sequence[int]], run: Run = map
-    ) -> list[np.ndarray]:
+    def separate(self, parts: Sequence[Part], mics: Sequence[Sequence[int]], run: Run = map) -> np.ndarray:
         """Share out the frame among the background and these places, and learn from it.
 
         For each list of `mics`, which has one for each of those sources, returns them as heard there:
-        (1 + parts, bins). `run` maps a function over the bands, perhaps on several threads.
+        (lists, 1 + parts, bins). `run` maps a function over the bands, perhaps on several threads.
         """
         rows = np.array([0, *(part.place + 1 for part in parts)])
         priors = np.sqrt([1.0, *(part.activity for part in parts)])
         frames_a_second = self.setup.rate / self.setup.hop
         memories = frames_a_second * np.array([NOISE_MEMORY_SECONDS, *(part.memory for part in parts)])
         paces = np.array([NOISE_PACE if parts else 1, *(part.pace for part in parts)])
-        levels, references = self.levels, np.array(mics)
+        levels, references = self.levels, np.array(mics, np.int64).reshape(-1, len(rows))
         counts = levels.above * self._speech
-        spectrum_rate = 1 - self.setup.decay(SPECTRUM_SECONDS)
 
-        def in_band(band: tuple[slice, int, int]) -> tuple[np.ndarray, list[np.ndarray]]:
+        def in_band(band: tuple[slice, int, int]) -> tuple[np.ndarray, np.ndarray]:
             at, rounds, slower = band
-            R, p, inverse, shares = self.R[at], self._p[at], self._inverse[at], self.shares[at]
-            rounds = rounds if len(parts) > 1 else 2
-            v, earlier, expected = powers.estimate(
-                R, rows, priors, shares, self.unit[at], levels.noise[at], rounds, self._reach, p, inverse
+            sources = self.F[at], self.R[at], self.B[at], self.seen[at], self.spectra[at], self.shares[at]
+            frame = self.x[at], self.unit[at], levels.power[at], levels.noise[at], counts[at]
+            plan = rows, priors, memories, paces * slower, references
+            steps = rounds if len(parts) > 1 else 2
+            return frames.separate(
+                *sources, *frame, *plan, steps, self._reach, self._spectrum_rate, self._frames
             )
-            source = self.F[at], R, self.B[at], self.seen[at]
-            updates.steer(
-                *source, rows, earlier, expected, p, inverse, memories, paces * slower, self._frames
-            )
-            ruled = powers.share_out(
-                v, rows, levels.power[at], counts[at], shares, self.spectra[at], spectrum_rate
-            )
-            return ruled, [updates.images(R, rows, v, self.x[at], heard_at) for heard_at in references]
 
         ruled, images = zip(*run(in_band, self._bands), strict=True)
         self.ruled = sum(ruled[1:], ruled[0])
         levels.correct()
-        return [tiles.untiled(np.concatenate(bands), self.bins) for bands in zip(*images, strict=True)]
+        return tiles.untiled(np.concatenate(images), self.bins)
 
     def filters(self, places: Sequence[int], weights: Sequence[float], mic: int) -> np.ndarray:
         """Linear filters, (tiles, 1 + places, mics), for the background and those places at their usual powers."""

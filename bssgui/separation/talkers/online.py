@@ -22,13 +22,16 @@ from bssgui.separation.talkers.voices import FRAME_SECONDS, Voices
 SILENT = 0.02  # the activity below which a place takes no part in a frame
 MEMORY_SECONDS = 2.5  # of a talker's own sound
 MOVING_MEMORY_SECONDS = 0.5
-UNSETTLED_SECONDS = 5.0  # after a place is found, in which it may be learning a talker who is not yet known
+UNSETTLED_SECONDS = 8.0  # after a place is found, in which it may be learning a talker who is not yet known
 LEARNING_SECONDS = 2.0  # of a talker's speech
 VOICED = 0.12
 HINT = 0.25
 PULL = 0.1
 LOOSE = 0.01
-PACE = 3
+PACE = 2
+SOFT = 0.0
+BRIEFLY = 2.5
+INCO = 0.02
 SETTLED = 6.0
 
 
@@ -206,20 +209,28 @@ class TalkerIva(Method):
             known = [keys.index(place.key) if place.key in keys else None for place in roster.places]
             self.voices.arrange(known)
             self.model.arrange(
-                [self._origin(*pair, None in known) for pair in zip(roster.places, known, strict=True)]
+                [
+                    place.location if index is None else index
+                    for place, index in zip(roster.places, known, strict=True)
+                ]
             )
+            if None in known and self.setup.settings.uses("quick_start"):
+                self._unsettle()
         mover = roster.moves[-1].output if roster.moves and len(roster.outputs) > 1 else None
         if mover != (self._pursued[0] if self._pursued else None):
             others = [output for output in roster.outputs if output != mover]
             self._pursued = () if mover is None else (mover, *others)
             self._pursuit = self._new_pursuit() if self._pursued else None
 
-    def _origin(self, place: Place, index: int | None, newcomer: bool) -> int | Location:
-        """What the model is to make a place from: one found just before a newcomer may have learnt them too."""
-        unsettled = self.roster.time - place.found < UNSETTLED_SECONDS
-        if index is None or (newcomer and unsettled and self.setup.settings.uses("quick_start")):
-            return place.location
-        return index
+    def _unsettle(self) -> None:
+        """Those found just before a newcomer may have learnt the newcomer's sound as their own."""
+        roster = self.roster
+        for index, place in enumerate(roster.places[:-1]):
+            age = roster.time - place.found
+            if age < BRIEFLY or (age < UNSETTLED_SECONDS and place.company > INCO * age):
+                self.model.restart(index, place.location)
+            elif age < UNSETTLED_SECONDS and SOFT:
+                self.model.anchor(index, place.location, SOFT)
 
     def _new_pursuit(self) -> Pursuit:
         places = self.roster.places

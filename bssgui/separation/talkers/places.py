@@ -32,7 +32,6 @@ SHARE_FLOOR = 0.1
 CLEAR_DIRECT = 0.35
 CLEAR_SHARE = 0.04
 UNREST_GAIN = 2.0
-RIVAL = 0.15
 YOUNG_SECONDS = 2.0
 GHOST_SECONDS = 0.3
 NEW_REACH = 0.15
@@ -120,8 +119,7 @@ def tidy(roster: Roster) -> Roster:
 
 def nearest(roster: Roster, location: Location) -> Place | None:
     """The nearest of the places that have `location` within their reach."""
-    rivals = [one.location.distance(location) for one in roster.candidates if one.evidence > RIVAL]
-    best, least = None, min(rivals, default=math.inf)
+    best, least = None, math.inf
     for place in roster.places:
         distance = place.location.distance(location)
         if distance < min(least, REACH + WALKING_REACH) and distance < _reach(place):

@@ -4,52 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from bssgui.dsp.jit import kernel, subroutine
-from bssgui.dsp.lanes import LANES, maximum, minimum, power, reals, spread, sqrt
-from bssgui.separation.talkers.updates import weigh
+from bssgui.dsp.jit import subroutine
+from bssgui.dsp.lanes import maximum, minimum, power, reals, spread, sqrt
 
 DOUBT = 0.1  # added to a place's share of the last frame, so that it can win a bin back
 LEAST = 0.1  # of a bin, that the places start with however loud the noise is
+NOISE_MARGIN = 2.0  # the outputs take the noise to be so much louder than it seems
 
 
-@kernel
-def estimate(
-    R: np.ndarray,
-    rows: np.ndarray,
-    priors: np.ndarray,
-    shares: np.ndarray,
-    x: np.ndarray,
-    noise: np.ndarray,
-    rounds: int,
-    reach: int,
-    p: np.ndarray,
-    inverse: np.ndarray,
-) -> np.ndarray:
-    """The likeliest powers in a frame x of unit power, found in `rounds` steps.
-
-    What the `noise` leaves is first shared by the places' `priors` and their shares of the last frame. Bins
-    within `reach` count toward each other's steps, which is what ties a talker's bins together. `noise` is
-    left holding what the first step made of it. Returns (3, rows, tiles): the powers, and for `steer`,
-    the powers and second terms that p and Σ⁻¹ belong to.
-    """
-    result = np.empty((3, len(rows), len(x), LANES), np.float32)
-    v, terms = result[0], np.empty((2, len(rows), len(x), LANES), np.float32)
-    pooled = np.empty_like(terms)
-    _guess(reals(shares), rows, priors, reals(noise), reals(v))
-    for step in range(rounds):
-        weigh(R, rows, v, x, p, inverse, terms)
-        last = step == rounds - 1
-        if last:
-            _copy(reals(v), reals(result[1]))
-            _copy(reals(terms[1]), reals(result[2]))
-        bins = len(x) * LANES
-        _pool(terms.reshape(-1, bins), 1 if last and 1 < reach < bins else reach, pooled.reshape(-1, bins))
-        _step(reals(v), reals(pooled), reals(noise), step == 0)
-    return result
-
-
-@kernel
-def share_out(
+@subroutine
+def note(
     v: np.ndarray,
     rows: np.ndarray,
     level: np.ndarray,
@@ -57,14 +21,12 @@ def share_out(
     shares: np.ndarray,
     spectra: np.ndarray,
     rate: float,
-) -> np.ndarray:
-    """Note each place's share of the places' power, and move the (tiles, sources) `spectra` toward this frame.
+    ruled: np.ndarray,
+) -> None:
+    """Keep each place's share of the places' power, and move its usual spectrum toward this frame's.
 
-    Returns the sum of the bins' `counts` that each source rules.
+    Adds to `ruled` the `counts` of the bins that each source rules.
     """
-    sums = np.zeros((shares.shape[1], LANES), np.float32)
-    v, level, counts = reals(v), reals(level), reals(counts)
-    shares, spectra, ruled = reals(shares), reals(spectra), reals(sums)
     for t in range(len(level)):
         total = spread(1e-12)
         for k in range(1, len(rows)):
@@ -77,13 +39,23 @@ def share_out(
             shares[t, row] = v[k, t] * of_places
             ruled[row] += counts[t] * power(power(maximum(v[k, t] * of_all, 1e-4)))
             spectra[t, row] += rate * (minimum(v[k, t], 4.0) * level[t] - spectra[t, row])
-    return sums.sum(1)
 
 
 @subroutine
-def _guess(
-    shares: np.ndarray, rows: np.ndarray, priors: np.ndarray, noise: np.ndarray, v: np.ndarray
+def temper(
+    v: np.ndarray, rows: np.ndarray, priors: np.ndarray, level: np.ndarray, spectra: np.ndarray
 ) -> None:
+    """Lean the powers toward the sources that are usually loud in each bin: one frame says little."""
+    for t in range(len(level)):
+        for k in range(len(rows)):
+            usual = priors[k] ** 2 * spectra[t, rows[k]] / level[t]
+            v[k, t] *= sqrt(sqrt(minimum(usual, 1e6) + 1e-7))
+        v[0, t] *= NOISE_MARGIN
+
+
+@subroutine
+def guess(shares: np.ndarray, rows: np.ndarray, priors: np.ndarray, noise: np.ndarray, v: np.ndarray) -> None:
+    """Share what the noise leaves by the places' priors, and by their shares of the last frame."""
     for t in range(len(noise)):
         total = spread(1e-9)
         for k in range(1, len(rows)):
@@ -97,15 +69,8 @@ def _guess(
 
 
 @subroutine
-def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for k in range(len(source)):
-        for t in range(source.shape[1]):
-            target[k, t] = source[k, t]
-
-
-@subroutine
-def _pool(rows: np.ndarray, reach: int, sums: np.ndarray) -> None:
-    """Sum each of the (rows, bins) over `reach` bins to each side."""
+def pool(rows: np.ndarray, reach: int, sums: np.ndarray) -> None:
+    """Sum each of the (rows, bins) over `reach` bins to each side. This ties a talker's bins together."""
     bins = rows.shape[1]
     for k in range(len(rows)):
         total = sums[k]
@@ -123,7 +88,7 @@ def _pool(rows: np.ndarray, reach: int, sums: np.ndarray) -> None:
 
 
 @subroutine
-def _step(v: np.ndarray, terms: np.ndarray, noise: np.ndarray, first: bool) -> None:
+def improve(v: np.ndarray, terms: np.ndarray, noise: np.ndarray, first: bool) -> None:
     """Scale each power by what is heard of it over what is expected. The noise, being steady, moves less."""
     for k in range(len(v)):
         for t in range(v.shape[1]):

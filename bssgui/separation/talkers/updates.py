@@ -7,6 +7,8 @@ with v_k if pᴴ R_k p is above tr(Σ⁻¹ R_k), and source k's image is v_k R_k
     R, B  (tiles, sources, triangle) complex    F  (tiles, sources, mics, mics) complex, with R = F Fᴴ
     x, p  (tiles, mics) complex                 v  (len(rows), tiles) real
     rows  the sources that take part in this frame, the background first
+
+The subroutines' last arguments are scratch space: L and `outer` are triangles, the others columns.
 """
 
 from __future__ import annotations
@@ -34,7 +36,7 @@ def _factorise(R: np.ndarray, rows: np.ndarray, v: np.ndarray, t: int, mics: int
     cholesky(L, mics, LOADING * trace(L, mics) + 1e-12, L)
 
 
-@kernel
+@subroutine
 def weigh(
     R: np.ndarray,
     rows: np.ndarray,
@@ -43,13 +45,12 @@ def weigh(
     p: np.ndarray,
     inverse: np.ndarray,
     terms: np.ndarray,
+    L: np.ndarray,
+    outer: np.ndarray,
+    scratch: np.ndarray,
 ) -> None:
     """Fill in p, Σ⁻¹, and the (2, rows, tiles) `terms`: v_k pᴴ R_k p and v_k tr(Σ⁻¹ R_k)."""
     mics = x.shape[1]
-    L, outer = complexes(np.empty((2, R.shape[2], 2, LANES), np.float32))
-    scratch = complexes(np.empty((mics, 2, LANES), np.float32))
-    R, x, p, inverse = complexes(R), complexes(x), complexes(p), complexes(inverse)
-    v, terms = reals(v), reals(terms)
     for t in range(len(x)):
         _factorise(R, rows, v, t, mics, L)
         for m in range(mics):
@@ -78,27 +79,30 @@ def weigh(
             terms[1, k, t] = maximum(v[k, t] * (expected_real + expected_imag), 0.0)
 
 
-@kernel
+@subroutine
 def images(
-    R: np.ndarray, rows: np.ndarray, v: np.ndarray, x: np.ndarray, references: np.ndarray
-) -> np.ndarray:
-    """Each source as its reference mic hears it, (tiles, rows): the multichannel Wiener filter."""
+    R: np.ndarray,
+    rows: np.ndarray,
+    v: np.ndarray,
+    x: np.ndarray,
+    references: np.ndarray,
+    y: np.ndarray,
+    L: np.ndarray,
+    p: np.ndarray,
+) -> None:
+    """The multichannel Wiener filter: y, (tiles, references, rows), is each source at its mic in each list."""
     mics = x.shape[1]
-    result = np.empty((len(x), len(rows), 2, LANES), np.float32)
-    L = complexes(np.empty((R.shape[2], 2, LANES), np.float32))
-    p = complexes(np.empty((mics, 2, LANES), np.float32))
-    R, v, x, y = complexes(R), reals(v), complexes(x), complexes(result)
     for t in range(len(x)):
         _factorise(R, rows, v, t, mics, L)
         for m in range(mics):
             p[m] = x[t, m]
         solve(L, p)
-        for k in range(len(rows)):
-            total = as_complex(0.0)
-            for m in range(mics):
-                total += entry(R[t, rows[k]], references[k], m) * p[m]
-            y[t, k] = v[k, t] * total
-    return result
+        for n in range(len(references)):
+            for k in range(len(rows)):
+                total = as_complex(0.0)
+                for m in range(mics):
+                    total += entry(R[t, rows[k]], references[n, k], m) * p[m]
+                y[t, n, k] = v[k, t] * total
 
 
 @kernel
@@ -118,12 +122,13 @@ def filters(R: np.ndarray, rows: np.ndarray, v: np.ndarray, mics: int, reference
     return result
 
 
-@kernel
+@subroutine
 def steer(
     F: np.ndarray,
     R: np.ndarray,
     B: np.ndarray,
     seen: np.ndarray,
+    first_lanes: np.ndarray,
     rows: np.ndarray,
     v: np.ndarray,
     expected: np.ndarray,
@@ -132,6 +137,9 @@ def steer(
     memories: np.ndarray,
     paces: np.ndarray,
     frame: int,
+    L: np.ndarray,
+    column: np.ndarray,
+    conjugate: np.ndarray,
 ) -> None:
     """Turn each source toward this frame: F ← T F, with T = I + B⁻¹ v (p pᴴ − Σ⁻¹).
 
@@ -141,15 +149,11 @@ def steer(
     in every nth tile, by turns, and one with the pace 0 is held.
     """
     mics = p.shape[1]
-    L = complexes(np.empty((R.shape[2], 2, LANES), np.float32))
-    column, conjugate = complexes(np.empty((2, mics, 2, LANES), np.float32))
-    F, R, B, p, inverse = complexes(F), complexes(R), complexes(B), complexes(p), complexes(inverse)
-    new, seen, v, expected = seen[:, :, 0] == 0, reals(seen), reals(v), reals(expected)
     for t in range(len(p)):
         for k in range(len(rows)):
             row = rows[k]
             factor, sums = F[t, row], B[t, row]
-            if new[t, row]:
+            if first_lanes[t, row] == 0:  # of `seen`: the source is new
                 seen[t, row] = spread(2.0)
                 for index in range(len(L)):
                     sums[index] = PRIOR_FRAMES * inverse[t, index]
