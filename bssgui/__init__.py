@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from bssgui.scoring.arrays import score
     from bssgui.separation.separator import Separator
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Separator", "score"]
 _HOMES = {"Separator": "bssgui.separation.separator", "score": "bssgui.scoring.arrays"}
 
