@@ -104,6 +104,15 @@ def test_each_output_in_use_has_a_dial_and_silent_ones_dim(panel, player):
     assert all(panel.dials.rect().toRectF().contains(area.center()) for area in areas)
 
 
+@pytest.mark.parametrize("width", [286, 320, 355, 420])
+def test_the_controls_keep_their_whole_text_however_narrow_the_panel(qtbot, panel, width):
+    panel.setFixedWidth(width)
+    controls = (panel.arrangement, panel.band, panel.whole)
+    qtbot.wait(20)
+    assert all(control.width() >= control.sizeHint().width() for control in controls)
+    assert all(control.geometry().right() < width for control in controls)
+
+
 def test_nulls_are_deep_in_the_direct_sound_and_the_whole_filter_is_one_click_away(qtbot, panel):
     assert panel.dials.picture.beams[0].against_own(140) < -25
     qtbot.mouseClick(panel.whole, LEFT)

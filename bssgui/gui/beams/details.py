@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QTabWidget
 from bssgui.dsp.beampattern import SHOWN_DB
 from bssgui.engine.beams import Beams
 from bssgui.engine.snapshot import Snapshot
-from bssgui.gui.beams.history import SECONDS, History, Patterns
+from bssgui.gui.beams.history import SECONDS, BeamHistory, Patterns
 from bssgui.gui.beams.leakage import Leakage
 from bssgui.gui.beams.maps import ARRIVALS_DB, FrequencyMap, TimeMap
 from bssgui.gui.beams.picture import Picture
@@ -21,7 +21,7 @@ COLUMN_SECONDS = SECONDS / COLUMNS
 
 
 class Details(QTabWidget):
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: BeamHistory) -> None:
         super().__init__()
         self._history = history
         self._moment: tuple[Snapshot, Picture, Patterns] | None = None

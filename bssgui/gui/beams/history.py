@@ -27,7 +27,7 @@ Band = tuple[int, int]  # Hz
 USUAL_BAND = (1414, 2828)  # where an array on a table has clear lobes, and few false ones
 
 
-class History:
+class BeamHistory:
     def __init__(self) -> None:
         self._moments: dict[int, Beams] = {}
 

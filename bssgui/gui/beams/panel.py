@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtGui import QResizeEvent, QShowEvent
-from PyQt6.QtWidgets import QCheckBox, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QBoxLayout, QCheckBox, QStackedWidget, QWidget
 
 from bssgui.dsp.direction import fold
 from bssgui.engine import commands
@@ -13,7 +13,7 @@ from bssgui.engine.beams import Beams
 from bssgui.engine.snapshot import Snapshot
 from bssgui.gui.beams.details import Details
 from bssgui.gui.beams.dials import Dials, Layout
-from bssgui.gui.beams.history import USUAL_BAND, Band, History, Patterns
+from bssgui.gui.beams.history import USUAL_BAND, Band, BeamHistory, Patterns
 from bssgui.gui.beams.picture import Beam, Ghost, Picture
 from bssgui.gui.beams.question import ArrayQuestion
 from bssgui.gui.player import Player
@@ -34,6 +34,8 @@ LAYOUTS: dict[Layout, str] = {"apart": "Side by side", "one": "One output", "tog
 AIMING = "Click a direction to aim."
 SWITCHING = "Live, switching helps when the talker returns to a place, but not on a steady walk."
 LOWEST_WITH_DETAILS = 440  # px
+CONTROLS_GAPS = 24  # px, around and between them
+Direction = QBoxLayout.Direction
 
 
 class BeamPanel(QStackedWidget):
@@ -42,7 +44,7 @@ class BeamPanel(QStackedWidget):
     def __init__(self, player: Player) -> None:
         super().__init__()
         self._player = player
-        self._history = History()
+        self._history = BeamHistory()
         self._setup: Setup | None = None  # that the history is of
         self._patterns: Patterns | None = None
         self._shown: Beams | None = None
@@ -66,6 +68,12 @@ class BeamPanel(QStackedWidget):
         self.hint = label(role="caption", wrap=True)
         fill(self.arrangement, LAYOUTS, self._layout)
         fill(self.band, BANDS, self._band)
+        self._controls = row(
+            row(self.arrangement, self.band, None, spacing=4),
+            row(self.release, self.whole, None, spacing=4),
+            spacing=4,
+            margins=(6, 6, 4, 2),
+        )
         self._plots = self._lay_out()
         self.addWidget(self.question)
         self.addWidget(self._plots)
@@ -88,18 +96,26 @@ class BeamPanel(QStackedWidget):
 
     def _lay_out(self) -> QWidget:
         for box in (self.arrangement, self.band):
-            box.setMinimumWidth(70)
+            box.setMinimumWidth(70)  # so that the panel can narrow until the controls take two lines
             box.setStyleSheet("QComboBox { padding-right: 0; }")
-        bar = row(
-            self.arrangement, self.band, None, self.release, self.whole, spacing=4, margins=(6, 6, 4, 2)
-        )
         self.hint.setContentsMargins(10, 0, 10, 0)
-        layout = column(bar, self.hint, self.dials, self.details, spacing=2, margins=(1, 0, 1, 4))
+        layout = column(self._controls, self.hint, self.dials, self.details, spacing=2, margins=(1, 0, 1, 4))
         layout.setStretchFactor(self.dials, 2)
         layout.setStretchFactor(self.details, 1)
         page = QWidget()
         page.setLayout(layout)
         return page
+
+    def _fit_controls(self, aimable: bool) -> None:
+        """One line if they fit, and otherwise two. Room is kept for Stop aiming, so that nothing jumps."""
+        shown = [self.band, self.whole]
+        if aimable:
+            shown.append(self.release)
+        if not self.arrangement.isHidden():
+            shown.append(self.arrangement)
+        fits = sum(control.sizeHint().width() for control in shown) + CONTROLS_GAPS <= self.width()
+        self._controls.setDirection(Direction.LeftToRight if fits else Direction.TopToBottom)
+        self._controls.setStretch(0, int(fits))
 
     def _choose_layout(self, layout: Layout) -> None:
         self._layout = layout
@@ -129,6 +145,7 @@ class BeamPanel(QStackedWidget):
         extracts = player.has(Trait.EXTRACTS)
         self.arrangement.setVisible(not extracts)
         self.release.hide()
+        self._fit_controls(aimable)
         hints = {AIMING: aimable, SWITCHING: player.has(Trait.SWITCHING) and player.has(Trait.ONLINE)}
         self.hint.setText(" ".join(text for text, applies in hints.items() if applies))
         self.hint.setVisible(bool(self.hint.text()))
