@@ -160,6 +160,8 @@ def _session(data: dict[str, Any], version: int, folder: Path) -> Session:
     if bool(record.files) == bool(record.scene):
         raise InputError("a session must have either files or a scene")
     variants = tuple(map(Variant.from_json, record.variants))
+    if version < 2:
+        variants = tuple(dict.fromkeys(map(_variant_of_format_1, variants)))
     check_variants(variants)
     files = tuple(place.find(folder) for place in record.files)
     settings = Settings.from_json(record.settings, version)
@@ -175,6 +177,13 @@ def _session(data: dict[str, Any], version: int, folder: Path) -> Session:
         variants=variants,
         oracle=record.oracle,
     )
+
+
+def _variant_of_format_1(variant: Variant) -> Variant:
+    """The choice of weights has since been left to the published methods."""
+    if dict(variant.changes).get("published"):
+        return variant
+    return replace(variant, changes=tuple(change for change in variant.changes if change[0] != "weight"))
 
 
 def _cues_of_format_1(record: _Record, settings: Settings) -> Cues:

@@ -84,7 +84,7 @@ class Settings:
     weight: str | None = _option(
         None,
         "Source model",
-        "how frames are weighted; by default laplace as published, otherwise gaussian",
+        "how a published method weights its frames; by default laplace",
         *(str, Trait.SEPARATES),
         choices=("gaussian", "laplace"),
     )
@@ -173,6 +173,8 @@ class Settings:
         option = OPTIONS[name]
         if Trait.OUTSIDE in self.info.traits:
             return name in FOR_EVERY_METHOD
+        if name == "weight" and not self.published:
+            return False  # the default separator has a source model of its own
         if name == "postfilter" and self.uses("low_latency"):
             return False  # it needs the whole frame
         if name == "low_latency" and self.uses("prime"):

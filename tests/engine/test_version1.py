@@ -63,6 +63,14 @@ def test_a_session_of_a_recording_opens_whole_and_is_saved_in_the_new_format(tmp
     assert load_session(tmp_path / "new.bssgui") == session
 
 
+def test_a_variant_keeps_its_weights_only_if_it_is_published(tmp_path):
+    record = json.loads((FROZEN / "room.bssgui").read_text("utf-8"))
+    record["variants"] = ["ip", "ip+weight=laplace", "ip+published+weight=gaussian"]
+    (tmp_path / "old.bssgui").write_text(json.dumps(record), "utf-8")
+    variants = load_session(tmp_path / "old.bssgui").variants
+    assert variants == (Variant("ip"), Variant.parse("ip+published+weight=gaussian"))
+
+
 @pytest.mark.parametrize("swapped", [False, True])
 def test_a_sessions_mark_and_name_go_to_whoever_moved_and_the_user_is_asked_once(swapped):
     session = load_session(FROZEN / "room.bssgui")

@@ -17,6 +17,11 @@ def test_published_turns_every_addition_off():
     assert not Settings(published=True).uses("align")
 
 
+def test_only_a_published_method_has_a_choice_of_weights():
+    assert Settings(published=True).applies("weight")
+    assert not Settings().applies("weight")
+
+
 @pytest.mark.parametrize(
     ("options", "channels", "rate", "word"),
     [
