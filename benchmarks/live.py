@@ -28,7 +28,7 @@ from bssgui import Separator
 from bssgui.arrays import circle
 from bssgui.audio.choice import Microphone
 from bssgui.engine import commands
-from bssgui.engine.pipeline import rehearse
+from bssgui.engine.pipeline import load_kernels
 from bssgui.gui.player import Player
 from bssgui.gui.window import MainWindow
 from bssgui.scenes.experiments import meeting
@@ -102,7 +102,7 @@ def soak(talkers: int, mics: int, seconds: float, folder: Path) -> Iterator[Figu
 
 def slowest_hop() -> Iterator[Figure]:
     sound, separator = room(4, 16), Separator(channels=16, rate=RATE, sources=4)
-    rehearse(separator.settings, 16)
+    load_kernels(separator.settings, 16)
     hop, spent = separator.setup.hop, []
     for start in range(0, len(sound) - hop, hop):
         before = time.thread_time()

@@ -114,7 +114,7 @@ def _open(arguments: argparse.Namespace, settings: Settings, stack: ExitStack, w
     from bssgui.audio.pipe import Pipe
     from bssgui.engine.cues import Cues
     from bssgui.engine.live.tap import Tap
-    from bssgui.engine.pipeline import Pipeline, new_separator, rehearse
+    from bssgui.engine.pipeline import Pipeline, load_kernels, new_separator
 
     files = arguments.files
     piped = files == [STANDARD] or (len(files) == 1 and files[0].is_fifo())
@@ -132,7 +132,7 @@ def _open(arguments: argparse.Namespace, settings: Settings, stack: ExitStack, w
         tap = stack.enter_context(Tap(microphone_from(arguments), hurried=settings.uses("low_latency")))
         setup = Setup.resolve(settings, tap.channels, tap.rate)
         blocks = tap.blocks(setup, warn)
-        rehearse(setup.settings, setup.channels)
+        load_kernels(setup.settings, setup.channels)
     return Pipeline(new_separator(setup), Cues()), blocks
 
 

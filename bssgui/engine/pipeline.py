@@ -244,14 +244,14 @@ def new_separator(setup: Setup) -> Separator:
     return Separator(setup.settings, channels=setup.channels, rate=setup.rate)
 
 
-def rehearse(settings: Settings, channels: int) -> None:
+def load_kernels(settings: Settings, channels: int) -> None:
     """Run a small copy of the method through its paces, so that no kernel is first loaded in mid-sound."""
     if settings.causal and Trait.OUTSIDE not in settings.info.traits:
-        _rehearse(replace(settings, fft=1024, hop=512, forget=None, direction=None), channels)
+        _load_kernels(replace(settings, fft=1024, hop=512, forget=None, direction=None), channels)
 
 
 @cache
-def _rehearse(settings: Settings, channels: int) -> None:
+def _load_kernels(settings: Settings, channels: int) -> None:
     separator = new_separator(Setup.resolve(settings, channels, 8000))
     random = np.random.default_rng(0)
     mixing = 0.01 * random.normal(size=(separator.sources, channels))

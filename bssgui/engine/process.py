@@ -20,10 +20,10 @@ from bssgui.engine.commands import Command
 from bssgui.engine.comparison.listening import Listening, OpenTracks
 from bssgui.engine.cues import Cues
 from bssgui.engine.job import Job
-from bssgui.engine.live.microphone import LiveSource, open_microphone
+from bssgui.engine.live.microphone import LiveInput, open_microphone
+from bssgui.engine.open_input import MOST_NOTICES, OpenInput, notice_of
 from bssgui.engine.playback.player import Playback, open_files, open_scene
 from bssgui.engine.snapshot import Beams, Meters, Notice, Snapshot, Stream, Task, Timeline, lane_count
-from bssgui.engine.source import MOST_NOTICES, Source, notice_of
 from bssgui.errors import InputError
 from bssgui.system import silence_libraries
 
@@ -39,8 +39,8 @@ _SILENCE = "The sound system does not answer. Check the device, then reconnect."
 class Server:
     def __init__(self, parent: Parent) -> None:
         self._parent = parent
-        self._source: Source | None = None
-        self._opening: Job[Source] | None = None
+        self._source: OpenInput | None = None
+        self._opening: Job[OpenInput] | None = None
         self._opening_device = False
         self._listing: Job[list[Device]] | None = None
         self._saving: list[Job[Notice]] = []  # these outlast the input that they are of
@@ -109,7 +109,7 @@ class Server:
             case OpenTracks():
                 self._use(Listening(command))
             case commands.OpenMicrophone():
-                if isinstance(source, LiveSource):  # it may hold the very device
+                if isinstance(source, LiveInput):  # it may hold the very device
                     self._use(None)
                 self._open("Opening the microphone", lambda: open_microphone(command), device=True)
             case commands.Close():
@@ -136,18 +136,18 @@ class Server:
                 self._open("Building the room", lambda: source.rebuilt(command))
             case commands.Export() if isinstance(source, Playback):
                 self._saving.append(source.export(command))
-            case commands.KeepLast() if isinstance(source, LiveSource):
+            case commands.KeepLast() if isinstance(source, LiveInput):
                 self._saving.append(source.keep_last(command))
             case _:
                 source.obey(command)
 
-    def _open(self, label: str, make: Callable[[], Source], device: bool = False) -> None:
+    def _open(self, label: str, make: Callable[[], OpenInput], device: bool = False) -> None:
         self._opening = Job(
             Task(label, cancellable=True), lambda report: make(), lambda source: source.close()
         )
         self._opening_device = device
 
-    def _use(self, source: Source | None) -> None:
+    def _use(self, source: OpenInput | None) -> None:
         old, self._source = self._source, source
         if old:
             old.close()
@@ -236,7 +236,7 @@ class Server:
             job.join(1.5)
 
 
-def _is_other_room(command: commands.Restore, source: Source) -> bool:
+def _is_other_room(command: commands.Restore, source: OpenInput) -> bool:
     return bool(command.scene and source.stream.scene and command.scene != source.stream.scene)
 
 

@@ -11,7 +11,7 @@ from PyQt6.QtWidgets import QWidget
 from bssgui.engine import commands
 from bssgui.engine.snapshot import KEEP_SECONDS
 from bssgui.gui import icons
-from bssgui.gui.history import History
+from bssgui.gui.history import UndoHistory
 from bssgui.gui.library import Library
 from bssgui.gui.live import Live
 from bssgui.gui.pages import Pages
@@ -23,7 +23,13 @@ from bssgui.separation.methods import Trait
 
 class Actions(QObject):
     def __init__(
-        self, window: QWidget, player: Player, pages: Pages, library: Library, live: Live, history: History
+        self,
+        window: QWidget,
+        player: Player,
+        pages: Pages,
+        library: Library,
+        live: Live,
+        history: UndoHistory,
     ) -> None:
         super().__init__(window)
         self._window = window

@@ -42,7 +42,7 @@ class Work:
         return "the change to the lanes"
 
 
-class History(QObject):
+class UndoHistory(QObject):
     edited = pyqtSignal()  # the work is another, by an edit, an undo or a redo
 
     def __init__(self, player: Player) -> None:

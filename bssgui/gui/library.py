@@ -21,7 +21,7 @@ from bssgui.errors import InputError
 from bssgui.gui import dialogs
 from bssgui.gui.drafts import Drafts
 from bssgui.gui.export_dialog import ExportDialog
-from bssgui.gui.history import History
+from bssgui.gui.history import UndoHistory
 from bssgui.gui.player import Message, Player
 from bssgui.gui.raw_dialog import RawDialog
 from bssgui.scenes import Scene, load_scene
@@ -42,7 +42,7 @@ class Library(QObject):
     recent_changed = pyqtSignal()
     comparison_opened = pyqtSignal(Session)
 
-    def __init__(self, player: Player, history: History, window: QWidget) -> None:
+    def __init__(self, player: Player, history: UndoHistory, window: QWidget) -> None:
         super().__init__(window)
         self._player = player
         self._window = window

@@ -24,7 +24,7 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
-class Progress(QFrame):
+class TaskProgress(QFrame):
     """The engine's long work, if there is any."""
 
     def __init__(self, player: Player, role: str) -> None:
@@ -67,7 +67,7 @@ class StatusBar(QStatusBar):
             label(role="caption"), "Input and method", "What is open, and what the method is doing"
         )
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.progress = Progress(player, "caption")
+        self.progress = TaskProgress(player, "caption")
         self.take = describe(label(role="danger"), "Recording", "The length of the take so far")
         self.video = button("Finish the video", "Stop filming the window, and save it", camera.finish, "link")
         self.video.hide()

@@ -15,7 +15,7 @@ from bssgui.gui import icons, theme
 from bssgui.gui.library import Library
 from bssgui.gui.live import Live
 from bssgui.gui.player import Player
-from bssgui.gui.status import Progress
+from bssgui.gui.status import TaskProgress
 from bssgui.gui.widgets import button, column, describe, label, row
 
 RECENT_SHOWN = 3
@@ -119,7 +119,7 @@ class Welcome(QWidget):
             "Plug in an array and separate people as they talk. Nothing opens until you ask.",
             live.ask_for_microphone,
         )
-        self.progress = Progress(player, "strong")
+        self.progress = TaskProgress(player, "strong")
         self._recent = row(spacing=2)
         footer = QWidget()
         footer.setFixedHeight(76)

@@ -12,7 +12,7 @@ from bssgui.gui import dialogs
 from bssgui.gui.actions import Actions
 from bssgui.gui.banner import Banner
 from bssgui.gui.geometry import GeometryDialog
-from bssgui.gui.history import History
+from bssgui.gui.history import UndoHistory
 from bssgui.gui.keys import digit_of
 from bssgui.gui.lanes.header import KEYS
 from bssgui.gui.library import Library
@@ -37,7 +37,7 @@ class MainWindow(QMainWindow):
         self._may_abandon_export = False
         self._before_presenting: Qt.WindowState | None = None
         self.banner = Banner(player)  # first, so that it is cleared before others speak of a new input
-        self.history = History(player)
+        self.history = UndoHistory(player)
         self.library = Library(player, self.history, self)
         self.live = Live(player, self)
         self.pages = Pages(player, self.library, self.live)

@@ -19,7 +19,7 @@ from bssgui.cli.main import main
 from bssgui.engine import commands as do
 from bssgui.engine.cues import ABSENT, Cues, Joining, Name
 from bssgui.engine.export import separate_to_folder
-from bssgui.engine.live.history import History, Moment
+from bssgui.engine.live.history import LiveHistory, Moment
 from bssgui.engine.pipeline import sighted, start_pipeline
 from bssgui.engine.playback.player import Playback
 from bssgui.engine.session import Session, load_session, save_session
@@ -37,7 +37,7 @@ WORK = Cues(marks=(Event(10, 0),), names=(Name(0, "Anna"), Name(1, "Bruno")))
 @pytest.fixture
 def sound(tmp_path, monkeypatch):
     monkeypatch.setattr(Setup, "implementation", lambda setup: seated.Seated)
-    monkeypatch.setattr("bssgui.engine.playback.tracks.rehearse", lambda *_: None)
+    monkeypatch.setattr("bssgui.engine.playback.tracks.load_kernels", lambda *_: None)
     with seated.meeting(tmp_path / "team meeting.wav") as recording:
         yield recording
 
@@ -237,7 +237,7 @@ def test_an_export_notices_that_its_input_was_replaced(played, sound, out):
 
 
 def test_live_a_name_waits_for_its_person_after_a_change_of_method(sound):
-    history = History()
+    history = LiveHistory()
 
     def hear(pipeline, seconds):
         pipeline.pull(sound, round(seconds * RATE) - pipeline.given)

@@ -18,8 +18,8 @@ from bssgui.audio.speaker import Speaker
 from bssgui.engine import commands
 from bssgui.engine.comparison.track import FileTrack
 from bssgui.engine.comparison.workers import EXIT_SECONDS
+from bssgui.engine.open_input import OpenInput
 from bssgui.engine.snapshot import Stream
-from bssgui.engine.source import Source
 from bssgui.errors import InputError
 from bssgui.scoring.references import SLACK_SECONDS
 
@@ -48,7 +48,7 @@ class Disown(commands.Command):
     """Leave the scratch folder to whoever made it."""
 
 
-class Listening(Source):
+class Listening(OpenInput):
     def __init__(self, command: OpenTracks) -> None:
         super().__init__(Stream("file", "comparison", 1, command.rate, command.samples / command.rate, None))
         self._samples = command.samples

@@ -11,7 +11,7 @@ from bssgui.audio.writer import WaveWriter
 from bssgui.engine.cues import Cues
 from bssgui.engine.folder import INPUT, Run, run_files, write_run
 from bssgui.engine.job import Job, Report
-from bssgui.engine.live.history import History
+from bssgui.engine.live.history import LiveHistory
 from bssgui.engine.live.separation import Separation, shifted
 from bssgui.engine.results import Results
 from bssgui.engine.snapshot import KEEP_SECONDS, Notice, Task
@@ -19,7 +19,7 @@ from bssgui.separation.setup import Setup
 
 
 def save_excerpt(
-    folder: Path, setup: Setup, inputs: Ring, separation: Separation, history: History
+    folder: Path, setup: Setup, inputs: Ring, separation: Separation, history: LiveHistory
 ) -> Job[Notice]:
     outputs, rate = separation.outputs, setup.rate
     end = outputs.end

@@ -28,7 +28,7 @@ class Moment:
     talkers: tuple[Talker, ...]
 
 
-class History:
+class LiveHistory:
     def __init__(self) -> None:
         self.cues = Cues()  # the names, and where those people were last seen
         self.moments: deque[Moment] = deque(maxlen=round(SECONDS / STEP))

@@ -20,10 +20,11 @@ from bssgui.engine.folder import check_free
 from bssgui.engine.job import Job, Report
 from bssgui.engine.live import health, history
 from bssgui.engine.live.excerpt import save_excerpt
-from bssgui.engine.live.history import History, Moment
+from bssgui.engine.live.history import LiveHistory, Moment
 from bssgui.engine.live.replay import Replay
 from bssgui.engine.live.separation import PATIENCE, URGENT_PATIENCE, Separation, warm_up
 from bssgui.engine.live.takes import Takes
+from bssgui.engine.open_input import OpenInput, notice_of
 from bssgui.engine.people import Seating
 from bssgui.engine.pipeline import (
     PREPARING,
@@ -31,12 +32,11 @@ from bssgui.engine.pipeline import (
     check_aim,
     check_source,
     joining,
+    load_kernels,
     new_separator,
-    rehearse,
 )
 from bssgui.engine.results import talkers_in
 from bssgui.engine.snapshot import KEEP_SECONDS, Beams, Notice, Stream, lane_count
-from bssgui.engine.source import Source, notice_of
 from bssgui.errors import InputError
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
@@ -54,18 +54,18 @@ class _Successor(NamedTuple):
     moved: dict[int, int]  # its output for each of the present talkers that it has found
 
 
-def open_microphone(command: commands.OpenMicrophone) -> LiveSource:
+def open_microphone(command: commands.OpenMicrophone) -> LiveInput:
     settings = command.settings
     seconds = RING_SECONDS if settings else 2 * health.SECONDS
     capture = Capture(command.microphone, seconds, hurried=bool(settings and settings.uses("low_latency")))
     try:
-        return LiveSource(capture, settings)
+        return LiveInput(capture, settings)
     except BaseException:
         capture.close()
         raise
 
 
-class LiveSource(Source):
+class LiveInput(OpenInput):
     def __init__(self, capture: Capture, settings: Settings | None) -> None:
         self._capture = capture
         setup = self._resolve(settings) if settings else None
@@ -84,7 +84,7 @@ class LiveSource(Source):
         self._delay = 0.0
         self._view: object = None
         self._beams: Beams | None = None
-        self._history = History()
+        self._history = LiveHistory()
         self._moved: dict[int, int] = {}  # the outputs that the talkers will have with the awaited setup
         self._replay: Replay | None = None
         self._held_to = 0  # the sample up to which the room may carry a replay
@@ -244,7 +244,7 @@ class LiveSource(Source):
                 report(PREPARING)
                 time.sleep(0.02)
             setup = Setup.resolve(settings, capture.channels, capture.rate)
-            rehearse(setup.settings, setup.channels)
+            load_kernels(setup.settings, setup.channels)
             pipeline = Pipeline(new_separator(setup), Cues())
             base = warm_up(pipeline, capture.ring, WARM_UP_SECONDS, WARM_UP_PATIENCE) if warm else 0
             present = self._separation.view

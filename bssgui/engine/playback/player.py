@@ -20,13 +20,13 @@ from bssgui.engine.cues import Aiming, Cues
 from bssgui.engine.export import separate_to_folder
 from bssgui.engine.folder import SavedTake, find_take
 from bssgui.engine.job import Job, Report
+from bssgui.engine.open_input import OpenInput
 from bssgui.engine.pipeline import check_aim, check_source, joining
 from bssgui.engine.playback.chunks import BEHIND, Chunk
 from bssgui.engine.playback.track import Track
 from bssgui.engine.playback.tracks import Tracks
 from bssgui.engine.snapshot import Beams, Notice, Stream, Task, Timeline, lane_count
 from bssgui.engine.sound import fit, probe
-from bssgui.engine.source import Source
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
 from bssgui.separation.methods import Trait
@@ -61,7 +61,7 @@ def _wiring(setup: Setup | None) -> object:
     return setup and (setup.mics, setup.settings.array)
 
 
-class Playback(Source):
+class Playback(OpenInput):
     def __init__(
         self, sound: Recording | Renderer, settings: Settings, cues: Cues, take: SavedTake | None = None
     ) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from bssgui.engine.cues import Cues
 from bssgui.engine.folder import SavedTake
 from bssgui.engine.job import Job, Report
-from bssgui.engine.pipeline import PREPARING, Pipeline, rehearse, start_pipeline
+from bssgui.engine.pipeline import PREPARING, Pipeline, load_kernels, start_pipeline
 from bssgui.engine.playback.track import URGENT, Track
 from bssgui.engine.recognition import find_again
 from bssgui.engine.snapshot import Task
@@ -163,7 +163,7 @@ class Tracks:
             if start:
                 return start, find_again(start, sound, cues, report)
             if first:  # later, there is a track that can play meanwhile
-                rehearse(settings, sound.channels)
+                load_kernels(settings, sound.channels)
             pipeline = start_pipeline(sound, settings, script, report, state)
             return pipeline, replace(pipeline.cues, shedding=cues.shedding)
 

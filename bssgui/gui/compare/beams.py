@@ -13,7 +13,7 @@ from bssgui.gui.plots import axes
 from bssgui.gui.plots.polar import Curve, PolarPlot
 
 
-class Beams(PolarPlot):
+class BeamPlot(PolarPlot):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
         self.setMinimumSize(180, 140)

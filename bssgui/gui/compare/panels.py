@@ -8,11 +8,11 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from bssgui.engine.comparison.result import BANDS, FIRST_BAND
-from bssgui.gui.compare.beams import Beams
+from bssgui.gui.compare.beams import BeamPlot
 from bssgui.gui.compare.bench import Bench
 from bssgui.gui.compare.cost_plot import CostPlot
 from bssgui.gui.compare.score_plot import ScorePlot
-from bssgui.gui.compare.table import Table
+from bssgui.gui.compare.table import ScoreTable
 from bssgui.gui.widgets import button, card, choice, column, describe, fill, label, row
 
 NO_REFERENCES = "Scores need references: a file for each talker alone, as the reference mic hears them."
@@ -23,8 +23,8 @@ class Panels(QSplitter):
     def __init__(self, bench: Bench, ask_for_references: Callable[[], None]) -> None:
         super().__init__()
         self._bench = bench
-        self.scores, self.table = ScorePlot(bench), Table(bench)
-        self.beams, self.cost = Beams(bench), CostPlot(bench)
+        self.scores, self.table = ScorePlot(bench), ScoreTable(bench)
+        self.beams, self.cost = BeamPlot(bench), CostPlot(bench)
         self.whose = choice(
             "Whose score", "The mean over the talkers, or the chosen row's own", self._choose_whose
         )

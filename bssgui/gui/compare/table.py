@@ -17,7 +17,7 @@ from bssgui.gui.widgets import describe, tooltip
 LINE = 22  # pixels
 
 
-class Table(QTableWidget):
+class ScoreTable(QTableWidget):
     def __init__(self, bench: Bench) -> None:
         super().__init__()
         describe(

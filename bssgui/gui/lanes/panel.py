@@ -15,7 +15,7 @@ from bssgui.gui.lanes.header import LaneHeader, StatesHeader
 from bssgui.gui.lanes.slots import MIXTURE, STATES, VACANT, arrange, output_in
 from bssgui.gui.lanes.spectrograms import BOTTOM, GAP
 from bssgui.gui.player import Player
-from bssgui.gui.status import Progress
+from bssgui.gui.status import TaskProgress
 from bssgui.gui.widgets import column, label, row
 
 HEADER_WIDTH, LARGE_HEADER_WIDTH = 244, 320
@@ -38,7 +38,7 @@ class Lanes(QWidget):
         self.vacancy.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.vacancy.setParent(self)
         self._waiting = QWidget()
-        progress = Progress(player, "strong")
+        progress = TaskProgress(player, "strong")
         progress.setContentsMargins(16, 12, 16, 12)
         theme.set_role(progress, "card")
         self._waiting.setLayout(column(None, row(None, progress, None), None))

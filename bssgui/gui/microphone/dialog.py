@@ -18,7 +18,7 @@ from bssgui.engine.snapshot import Stream
 from bssgui.errors import InputError
 from bssgui.gui.fields import number_box
 from bssgui.gui.geometry import ArrayChooser
-from bssgui.gui.microphone.levels import Levels
+from bssgui.gui.microphone.levels import InputMeters
 from bssgui.gui.microphone.memory import Choice, choices, recall, remember
 from bssgui.gui.widgets import button, card, choice, column, describe, fill, label, row, tooltip
 from bssgui.separation.settings import Settings
@@ -60,7 +60,7 @@ class MicrophoneDialog(QDialog):
         self.meter = button("Show levels", "Open the device, and meter each of its channels.", self._update)
         self.meter.setCheckable(True)
         self.levels, self.heading, self.message = (
-            Levels(),
+            InputMeters(),
             label(role="heading"),
             label(role="warning", wrap=True),
         )

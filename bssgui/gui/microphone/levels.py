@@ -14,7 +14,7 @@ from bssgui.gui.widgets import label
 PER_ROW = 16
 
 
-class Levels(QWidget):
+class InputMeters(QWidget):
     """Channels that are not microphones are grey. With no channels, it shows `hint`."""
 
     def __init__(self) -> None:

@@ -22,7 +22,7 @@ MOST_NOTICES = 32
 LONGEST_TAP = 2.0  # seconds
 
 
-class Source(ABC):
+class OpenInput(ABC):
     """Used from the engine's main thread only, but for `sound`, which the speaker calls."""
 
     speaker: Speaker
