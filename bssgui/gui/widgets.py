@@ -7,15 +7,18 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QDropEvent
 from PyQt6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QFrame,
+    QHeaderView,
     QLabel,
     QLayout,
     QPushButton,
     QScrollArea,
     QStyledItemDelegate,
+    QTableView,
     QToolButton,
     QWidget,
 )
@@ -105,6 +108,23 @@ def fill(box: QComboBox, items: Mapping[Any, str], current: Any) -> None:
         for data, text in items.items():
             box.addItem(text, data)
     box.setCurrentIndex(list(items).index(current) if current in items else 0)
+
+
+def style_for_typing(table: QTableView) -> None:
+    """A table of numbers that are typed in: even columns, low rows, and one cell chosen at a time."""
+    table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+    table.setCornerButtonEnabled(False)
+    across = table.horizontalHeader()
+    down = table.verticalHeader()
+    assert across is not None and down is not None
+    across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    down.setDefaultSectionSize(26)
+
+
+def accept_as_copy(event: QDropEvent) -> None:
+    """Told of a move, the program that the files were dragged from would delete them."""
+    event.setDropAction(Qt.DropAction.CopyAction)
+    event.accept()
 
 
 def row(*items: Item, spacing: int = 8, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QBoxLayout:

@@ -22,7 +22,7 @@ from bssgui.gui.pages import Pages
 from bssgui.gui.player import Message, Player
 from bssgui.gui.status import StatusBar
 from bssgui.gui.toolbar import Toolbar
-from bssgui.gui.widgets import column
+from bssgui.gui.widgets import accept_as_copy, column
 
 SIZE, SMALLEST = QSize(1440, 860), QSize(860, 470)  # the smallest suits Full HD at 200%
 SEEK_SECONDS, LONG_SEEK_SECONDS = 2, 10
@@ -102,13 +102,11 @@ class MainWindow(QMainWindow):
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         if event and _dropped(event):
-            event.setDropAction(Qt.DropAction.CopyAction)
-            event.accept()
+            accept_as_copy(event)
 
     def dropEvent(self, event: QDropEvent | None) -> None:
         if event and (paths := _dropped(event)):
-            event.setDropAction(Qt.DropAction.CopyAction)  # told of a move, the source would delete them
-            event.accept()
+            accept_as_copy(event)
             QTimer.singleShot(0, lambda: self.library.open_unordered(paths))
 
     def closeEvent(self, event: QCloseEvent | None) -> None:

@@ -30,7 +30,7 @@ from bssgui.gui.compare.transport import Transport
 from bssgui.gui.compare.variant_dialog import VariantDialog
 from bssgui.gui.export_dialog import unused_folder
 from bssgui.gui.library import AUDIO
-from bssgui.gui.widgets import button, card, column, describe, row
+from bssgui.gui.widgets import accept_as_copy, button, card, column, describe, row
 from bssgui.separation.methods import Trait
 from bssgui.separation.setup import Setup
 
@@ -154,13 +154,11 @@ class CompareView(QWidget):
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         """Anything else is left to the window, which opens it."""
         if event and self.add.isEnabled() and _variant_paths(event):
-            event.setDropAction(Qt.DropAction.CopyAction)
-            event.accept()
+            accept_as_copy(event)
 
     def dropEvent(self, event: QDropEvent | None) -> None:
         if event and (paths := _variant_paths(event)):
-            event.setDropAction(Qt.DropAction.CopyAction)  # told of a move, the source would delete them
-            event.accept()
+            accept_as_copy(event)
             QTimer.singleShot(0, partial(self._add_dropped, paths))
 
     def _add_dropped(self, paths: list[Path]) -> None:

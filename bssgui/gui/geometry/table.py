@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal
-from PyQt6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+from PyQt6.QtWidgets import QTableWidget, QTableWidgetItem
 
 from bssgui.arrays import Geometry
 from bssgui.arrays.units import METRES, parse_length
 from bssgui.errors import InputError
-from bssgui.gui.widgets import describe
+from bssgui.gui.widgets import describe, style_for_typing
 
 HEADINGS = ("x (mm)", "y (mm)", "z (mm)", "Channel")
 
@@ -23,14 +23,8 @@ class MicTable(QTableWidget):
         super().__init__(0, len(HEADINGS))
         describe(self, "Microphones", "Each microphone's place and input channel. Type to change one.")
         self.setHorizontalHeaderLabels(HEADINGS)
-        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        style_for_typing(self)
         self.setTabKeyNavigation(False)
-        self.setCornerButtonEnabled(False)
-        across = self.horizontalHeader()
-        down = self.verticalHeader()
-        assert across is not None and down is not None
-        across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        down.setDefaultSectionSize(26)
         self._array: Geometry | None = None
         self.cellChanged.connect(self._read_cell)
 

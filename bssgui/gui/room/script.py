@@ -9,11 +9,11 @@ from typing import Any
 
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt, pyqtSignal
 from PyQt6.QtGui import QKeyEvent
-from PyQt6.QtWidgets import QDialog, QHeaderView, QPushButton, QTableView, QWidget
+from PyQt6.QtWidgets import QDialog, QPushButton, QTableView, QWidget
 
 from bssgui.arrays.units import METRES, parse_length
 from bssgui.errors import InputError
-from bssgui.gui.widgets import button, column, describe, label, row
+from bssgui.gui.widgets import button, column, describe, label, row, style_for_typing
 from bssgui.scenes import Scene
 
 ROOT = QModelIndex()
@@ -75,13 +75,7 @@ class Table(QTableView):
         describe(self, name, "Type to change a number. A time may also be written as 1:05.")
         self.rows = _Rows(columns, values)
         self.setModel(self.rows)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setCornerButtonEnabled(False)
-        across = self.horizontalHeader()
-        down = self.verticalHeader()
-        assert across is not None and down is not None
-        across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        down.setDefaultSectionSize(26)
+        style_for_typing(self)
 
     def values(self) -> tuple[Any, ...]:
         """The rows in order of time, with what is still being typed."""
