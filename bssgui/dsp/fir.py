@@ -18,7 +18,8 @@ class Convolver:
         self._samples = np.zeros((inputs, 2 * step), np.float32)  # the last step, and the one being filled
         self._spectra = tiles.complex_zeros(count, self._parts * inputs)  # newest first
         self._filters = tiles.complex_zeros(count, outputs, self._parts * inputs)
-        self._next: np.ndarray | None = None
+        self._next = np.zeros_like(self._filters)
+        self._changing = False  # to the next filters
         self._ready = np.zeros((outputs, step), np.float32)
         self._filled = 0
 
@@ -28,6 +29,7 @@ class Convolver:
         padded = np.pad(taps, ((0, 0), (0, 0), (0, self._parts * self.step - length)))
         parts = padded.reshape(outputs, inputs, self._parts, self.step).swapaxes(1, 2)
         self._next = tiles.tiled(rfft(parts, 2 * self.step).reshape(outputs, self._parts * inputs, -1))
+        self._changing = True
 
     def process(self, samples: np.ndarray, result: np.ndarray) -> None:
         """Filter (inputs, n) samples into `result`, (n, outputs)."""
@@ -46,8 +48,9 @@ class Convolver:
         self._samples[:, : self.step] = self._samples[:, self.step :]
         self._filled = 0
         self._ready = self._filtered()
-        if self._next is not None:
-            self._filters, self._next = self._next, None
+        if self._changing:
+            self._filters = self._next
+            self._changing = False
             self._ready += np.linspace(0, 1, self.step, dtype=np.float32) * (self._filtered() - self._ready)
 
     def _filtered(self) -> np.ndarray:

@@ -46,6 +46,7 @@ class LiveCsv(Method):
         self._reach = setup.band(0, REACH_HZ).stop
         self._frames = 0
         self._usual = self._quiet = 0.0  # the mean activity, and the sum of the noise's weights
+        self._aimed = False
         self._pilot: Pilot | None = None
         if settings.uses("direction"):
             self.aim(settings.direction)
@@ -60,8 +61,12 @@ class LiveCsv(Method):
         if self.setup.settings.published:
             super().aim(azimuth)
         self._pilot = None if azimuth is None else Pilot(self.setup, azimuth)
+        self._aimed = azimuth is not None
         self._frames = 0  # forget all: the talker and the background may have changed places
         self._states = States(self.setup, len(self._states), self.reference)
+
+    def prepare_to_restore(self) -> None:
+        self._pilot = Pilot(self.setup, 0) if self._aimed else None
 
     def use_mics(self, usable: list[int]) -> None:
         super().use_mics(usable)
