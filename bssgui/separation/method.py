@@ -83,7 +83,7 @@ class Method(ABC):
         self.surplus: np.ndarray | None = None
 
     def hear(self, samples: np.ndarray) -> None:
-        """The newest hop of the frame that is about to be learnt from, as (mics, samples)."""
+        """The newest hop of the frame that is about to be learnt from, as (mics, samples). It may not be kept."""
         return
 
     @abstractmethod

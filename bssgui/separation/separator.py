@@ -85,7 +85,8 @@ class Separator:
             self.position += taken
             if not self._analyser.missing:
                 self._process_frame()
-        due, self._heard = np.split(np.concatenate(heard), [len(block)])
+        heard_so_far = np.concatenate(heard)
+        due, self._heard = heard_so_far[: len(block)], heard_so_far[len(block) :].copy()
         if not rest:
             return outputs[:, :-1]
         outputs[:, -1] += due - outputs[:, :-1] @ np.ones(self.sources, np.float32)
@@ -214,7 +215,7 @@ class Separator:
         if self._watch.check(analyser.samples):
             self._avoid_faults()
         if adapt:
-            self._method.hear(analyser.newest(self.setup.hop).copy())
+            self._method.hear(analyser.newest(self.setup.hop))
         return analyser.spectrum()
 
     def _without_offset(self, frame: np.ndarray) -> np.ndarray:

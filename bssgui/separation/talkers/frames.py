@@ -8,6 +8,8 @@ from bssgui.dsp.jit import kernel
 from bssgui.dsp.lanes import LANES, complexes, reals
 from bssgui.separation.talkers import powers, updates
 
+SPECTRUM_SECONDS = 2.0  # the memory of a source's usual spectrum
+
 
 @kernel
 def separate(
@@ -19,25 +21,31 @@ def separate(
     shares: np.ndarray,
     x: np.ndarray,
     unit: np.ndarray,
-    level: np.ndarray,
-    noise: np.ndarray,
-    counts: np.ndarray,
-    rows: np.ndarray,
-    priors: np.ndarray,
-    memories: np.ndarray,
-    paces: np.ndarray,
-    references: np.ndarray,
-    rounds: int,
-    reach: int,
-    rate: float,
+    levels: np.ndarray,
+    speech: np.ndarray,
     frame: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Find the likeliest powers in `rounds` steps, learn from them, and share out the frame x.
+    rows: np.ndarray,
+    parts: np.ndarray,
+    references: np.ndarray,
+    reach: int,
+    frames_a_second: float,
+    first: int,
+    last: int,
+    rounds: int,
+    slower: int,
+    ruled: np.ndarray,
+    images: np.ndarray,
+) -> None:
+    """In the tiles from `first` up to `last`: find the likeliest powers, learn from them, and share out x.
 
-    `unit` is x at unit power, and `level` its power. `noise`, the background's part of that, is left holding
-    what the first step made of it. Returns the sum of the bins' `counts` that each source rules, and the
-    sources as each row of `references` hears them, (tiles, references, rows).
+    `unit` is x at unit power, and `levels` is `Levels.frame`, whose noise is left holding what the first of
+    the `rounds` made of it. `rows` and `parts` are `Guidance`'s. Fills in `ruled`, the `speech` weights of
+    the bins that each source rules, and `images`: the sources as each row of `references` hears them.
     """
+    at = slice(first, last)
+    F, R, B, seen, spectra, shares = F[at], R[at], B[at], seen[at], spectra[at], shares[at]
+    x, unit, level, noise, above = x[at], unit[at], levels[0][at], levels[1][at], levels[2][at]
+    activities = parts[:, 0]
     count, mics = x.shape[:2]
     v = np.empty((len(rows), count, LANES), np.float32)
     terms = np.empty((2, len(rows), count, LANES), np.float32)
@@ -47,7 +55,7 @@ def separate(
     L, outer = complexes(np.empty((2, R.shape[2], 2, LANES), np.float32))
     column, other = complexes(np.empty((2, mics, 2, LANES), np.float32))
 
-    powers.guess(reals(shares), rows, priors, reals(noise), reals(v))
+    powers.guess(reals(shares), rows, activities, reals(noise), reals(v))
     for step in range(rounds):
         updates.weigh(
             sources,
@@ -61,8 +69,8 @@ def separate(
             outer,
             column,
         )
-        last = step == rounds - 1
-        if last:
+        final = step == rounds - 1
+        if final:
             updates.steer(
                 complexes(F),
                 sources,
@@ -74,8 +82,9 @@ def separate(
                 reals(terms[1]),
                 complexes(p),
                 complexes(inverse),
-                memories,
-                paces,
+                parts,
+                frames_a_second,
+                slower,
                 frame,
                 L,
                 column,
@@ -83,14 +92,14 @@ def separate(
             )
         # The last step is for the outputs alone, which gain from more detail than learning does.
         bins = count * LANES
-        powers.pool(terms.reshape(-1, bins), 1 if last and reach < bins else reach, pooled.reshape(-1, bins))
+        powers.pool(terms.reshape(-1, bins), 1 if final and reach < bins else reach, pooled.reshape(-1, bins))
         powers.improve(reals(v), reals(pooled), reals(noise), step == 0)
 
-    ruled = np.zeros((shares.shape[1], LANES), np.float32)
-    powers.note(
-        reals(v), rows, reals(level), reals(counts), reals(shares), reals(spectra), rate, reals(ruled)
-    )
-    powers.temper(reals(v), rows, priors, reals(level), reals(spectra))
-    y = np.empty((count, len(references), len(rows), 2, LANES), np.float32)
-    updates.images(sources, rows, reals(v), complexes(x), references, complexes(y), L, column)
-    return ruled.sum(1), y
+    sums = np.zeros((shares.shape[1], LANES), np.float32)
+    rate = min(1 / (SPECTRUM_SECONDS * frames_a_second), 1.0)
+    powers.count_ruled(reals(v), rows, reals(above), reals(speech[at]), reals(sums))
+    powers.note(reals(v), rows, reals(level), reals(shares), reals(spectra), rate)
+    for row in rows:
+        ruled[row] = sums[row].sum()
+    powers.temper(reals(v), rows, activities, reals(level), reals(spectra))
+    updates.images(sources, rows, reals(v), complexes(x), references, complexes(images[at]), L, column)

@@ -7,11 +7,13 @@ from collections import deque
 from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec.structs import replace
 
+from bssgui.separation.method import Event
 from bssgui.separation.setup import Setup
 from bssgui.separation.talkers import places
 from bssgui.separation.talkers.evidence import Location
-from bssgui.separation.talkers.model import Learnt
+from bssgui.separation.talkers.model import Learnt, Run
 from bssgui.separation.talkers.online import TalkerIva
 from bssgui.separation.talkers.onsets import Moment
 from bssgui.separation.talkers.roster import Place
@@ -20,9 +22,8 @@ LOOK_BACK_SECONDS = 20.0  # before a place was found, for its first words
 SEED_SECONDS = 5.0  # of a place's speech, after which its covariance is good enough to start from
 GHOST_SECONDS = 0.3  # a place that is heard for less is nobody
 SAME_VOICE = 2.5  # the log odds at which a talker who was never heard again is taken to have moved
-LEAD_SECONDS = 0.1  # over which activity fades backward in time
-PATH_FRAMES = 8  # between the locations that are kept
-GAP_SECONDS = 0.4  # a shorter pause does not end a turn
+PATH_FRAMES = 2  # between the locations that are kept
+SIGHTED = 0.25  # a place's part of the onsets, at which it counts as heard there
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Story:
     place: Place  # as it was last
     start: int
     activity: array = field(default_factory=lambda: array("f"))
+    unrest: array = field(default_factory=lambda: array("f"))
     heard: array = field(default_factory=lambda: array("b"))
     path: list[tuple[int, Location]] = field(default_factory=list)  # the frames at which it had moved
     seed: Learnt | None = None
@@ -40,22 +42,39 @@ class Story:
 class Scout(TalkerIva):
     """The frame-by-frame method, taking notes."""
 
-    def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
+    def __init__(self, setup: Setup, run: Run) -> None:
+        super().__init__(setup, run)
         self.stories: dict[int, Story] = {}  # by the place's key
         self.frame = 0
         self._moments: deque[tuple[int, Moment]] = deque(
             maxlen=round(LOOK_BACK_SECONDS / self.onsets.seconds)
         )
 
-    def step(self, samples: np.ndarray, frame: np.ndarray) -> None:
-        self.hear(samples)
+    def use_mics(self, usable: list[int]) -> None:
+        before = self.mics
+        super().use_mics(usable)
+        if not before or self.mics == before:
+            return
+        self._moments.clear()
+        if not self.roster.places:
+            self.stories.clear()
+        for story in self.stories.values():
+            kept = [before.index(mic) for mic in self.mics]
+            story.path = [(frame, location.heard_by(kept)) for frame, location in story.path]
+
+    def step(self, frame: np.ndarray, marks: list[Event]) -> None:
+        """Take the frame whose samples it has just heard. The `marks` that are due are used up."""
+        while marks and marks[0].time * self.setup.rate <= (self.frame + 1) * self.setup.hop:
+            self.mark_moved(marks.pop(0))
         self.process(frame, True)
+        if (suspect := self.suspect()) is not None:
+            self.mark_moved(Event(0, suspect, "detector"))
         roster = self.roster
         for index, place in enumerate(roster.places):
             story = self.stories.get(place.key) or self._begin(index, place)
             story.place = place
             story.activity.append(place.activity)
+            story.unrest.append(place.unrest)
             story.heard.append(place.heard == roster.time)
             if self.frame % PATH_FRAMES == 0 and place.shown.distance(story.path[-1][1]) > 0.02:
                 story.path.append((self.frame, place.shown))
@@ -63,8 +82,8 @@ class Scout(TalkerIva):
                 story.seed = self.model.learnt(index)
         self.frame += 1
 
-    def conclude(self) -> list[tuple[Story, int | None]]:
-        """The stories of the real places, each with its talker, who count in order of first speech."""
+    def conclude(self) -> list[Story]:
+        """The stories of the real places, whose outputs now count in order of first speech."""
         present = self.roster.places
         owners = {key: story.place.output for key, story in self.stories.items()}
         for index, place in enumerate(present):
@@ -76,9 +95,13 @@ class Scout(TalkerIva):
                 }
         real = [story for story in self.stories.values() if story.place.spoken > GHOST_SECONDS]
         real.sort(key=lambda story: story.start + int(np.argmax(story.heard)))
-        order = list(dict.fromkeys(owners[story.place.key] for story in real))
-        numbers = {owner: number for number, owner in enumerate(one for one in order if one is not None)}
-        return [(story, numbers.get(owners[story.place.key])) for story in real]  # type: ignore[arg-type]
+        talkers = [owner for story in real if (owner := owners[story.place.key]) is not None]
+        numbers: dict[int | None, int] = {
+            owner: number for number, owner in enumerate(dict.fromkeys(talkers))
+        }
+        for story in real:
+            story.place = replace(story.place, output=numbers.get(owners[story.place.key]))
+        return real
 
     def _notice(self, moment: Moment) -> None:
         self._moments.append((self.frame, moment))
@@ -94,7 +117,7 @@ class Scout(TalkerIva):
             if frame < self.frame:
                 direct = self.locator.direct(moment, self.onsets.echoes, locations)[index]
                 activity[frame - start] = direct - places.DIRECT_FLOOR
-                heard[frame - start] = direct > 0.25
+                heard[frame - start] = direct > SIGHTED
         # A stray moment is a reflection: only a stretch that runs on to the finding is the talker.
         gap = self.setup.frames(1.5 + 3 * self.roster.crowding)
         times = np.r_[-gap - 1, np.flatnonzero(heard), len(heard)]
@@ -103,6 +126,7 @@ class Scout(TalkerIva):
         hold = self.setup.decay(places.hold_seconds(self.roster))
         story = Story(place, start + first, path=[(0, place.location)])
         story.activity.extend(faded(activity[first:], hold).tolist())
+        story.unrest.extend([0.0] * len(story.activity))
         story.heard.extend(heard[first:].tolist())
         self.stories[place.key] = story
         return story

@@ -12,19 +12,18 @@ from bssgui.dsp.lanes import LANES
 from bssgui.separation.setup import Setup
 from bssgui.separation.talkers import frames, updates
 from bssgui.separation.talkers.evidence import Location
+from bssgui.separation.talkers.guidance import Guidance
 from bssgui.separation.talkers.levels import Levels
 
 TOP_HZ = 8000
 SPEECH_HZ = (100, 4000)
 # The model works on bands that do not depend on each other: each one's top, its rounds of finding the
 # powers, and how many times more seldom it learns. Speech has little of its power in the upper ones.
-BANDS = ((2000, 3, 1), (TOP_HZ, 2, 2))
-REACH_HZ = 24  # how far to each side a bin's neighbours count toward its power
+BANDS = ((1500, 4, 1), (TOP_HZ, 2, 2))
+REACH_HZ = 28  # how far to each side a bin's neighbours count toward its power
 DIRECT = 0.8  # the direct sound's part in a first guess of a covariance
 RECENT_SECONDS = 0.5  # of sound, that stand for the echoes in that guess
-SPECTRUM_SECONDS = 2.0
-NOISE_MEMORY_SECONDS = 10.0
-NOISE_PACE = 2
+RECENT_PACE = 2  # frames, of which one counts there
 LOW_HZ = (150, 1000)  # where a head casts no shadow
 NEAR = 8.0  # times the reference's power there, that a talker has at a mic of their own
 
@@ -41,20 +40,14 @@ class Learnt(NamedTuple):
     spectra: np.ndarray
 
 
-class Part(NamedTuple):
-    """How a place takes part in a frame."""
-
-    place: int
-    activity: float
-    memory: float  # in seconds of its own sound
-    pace: int  # it learns from every so many frames; with 0 it is held
-
-
 class Model:
     """Source 0 is the background, and source k + 1 is place k. Arrays are as in `updates`, up to `TOP_HZ`."""
 
-    def __init__(self, setup: Setup, mics: int) -> None:
+    def __init__(self, setup: Setup, used: Sequence[int]) -> None:
+        """`used` are the rows of the frames that it works on."""
         self.setup = setup
+        self._mics = np.array(used, np.int64)
+        mics = len(used)
         self.bins = min(setup.band(0, TOP_HZ).stop, setup.bins)
         count = tiles.count(self.bins)
         self.levels = Levels(setup, count)
@@ -68,16 +61,20 @@ class Model:
         self.ruled = np.zeros(1, np.float32)  # the part of the last frame's speech band that each one ruled
         self.mixture = self.R.copy()  # the last moment's covariance
         self.x, self.unit = tiles.complex_zeros(2, count, mics)  # the frame; the same at unit power
-        self._spectrum_rate = 1 - setup.decay(SPECTRUM_SECONDS)
+        self._frames_a_second = setup.rate / setup.hop
+        self._recent_forget = setup.decay(RECENT_SECONDS / RECENT_PACE)
+        self._ones = tiles.real_zeros(1, count) + 1
         self._frames = 0
 
         def tile(hertz: float) -> int:
             return min(tiles.count(setup.band(0, hertz).stop), count)
 
         edges = [0, *(tile(top) for top, _, _ in BANDS)]
-        self._bands = [
-            (slice(*edges[n : n + 2]), *band[1:]) for n, band in enumerate(BANDS) if edges[n] < edges[n + 1]
-        ]
+        self._bands = tuple(
+            (*edges[number : number + 2], rounds, slower)
+            for number, (_, rounds, slower) in enumerate(BANDS)
+            if edges[number] < edges[number + 1]
+        )
         self._low = slice(tile(LOW_HZ[0]) - 1, tile(LOW_HZ[1]))
         speech = np.zeros(count * LANES, np.float32)
         band = setup.band(*SPEECH_HZ)
@@ -103,7 +100,7 @@ class Model:
         self.anchor(place, location, 1.0)
         self.seen[:, place + 1] = self.ruled[place + 1] = 0
         self.shares[:, place + 1] = 0.5
-        self.spectra[:, place + 1] = self.levels.power
+        self.spectra[:, place + 1] = self.levels.frame[0]
 
     def anchor(self, place: int, location: Location, share: float) -> None:
         """Move a place's covariance toward direct sound from `location`, with echoes like the last sound's."""
@@ -121,47 +118,37 @@ class Model:
             getattr(self, name)[:, place + 1] = values
 
     def take(self, frame: np.ndarray) -> bool:
-        """Begin on a (mics, bins) frame, and say whether it holds any sound."""
-        self.x = tiles.tiled(frame[:, : self.bins])
-        if not self.x[:4].any():
-            self.levels.interrupt()
+        """Begin on an (all mics, bins) frame, and say whether it holds any sound."""
+        if not self.levels.take(frame, self._mics, self.x, self.unit):
             self.ruled[:] = 0
             return False
-        self.levels.take(self.x, self.unit)
         self._frames += 1
-        if self._frames % 2:
-            forget = self.setup.decay(RECENT_SECONDS / 2)
-            spatial.accumulate(self.mixture, self.unit, np.ones((1, len(self.x), LANES), np.float32), forget)
+        if self._frames % RECENT_PACE == 0:
+            spatial.accumulate(self.mixture, self.unit, self._ones, self._recent_forget)
         return True
 
-    def separate(self, parts: Sequence[Part], mics: Sequence[Sequence[int]], run: Run = map) -> np.ndarray:
-        """Share out the frame among the background and these places, and learn from it.
+    def separate(self, guidance: Guidance, mics: np.ndarray, run: Run = map) -> np.ndarray:
+        """Share out the frame among the sources that take part, and learn from it.
 
-        For each list of `mics`, which has one for each of those sources, returns them as heard there:
-        (lists, 1 + parts, bins). `run` maps a function over the bands, perhaps on several threads.
+        Each row of `mics` has a mic for each of those sources. Returns them as heard there, (tiles, len(mics),
+        sources). `run` maps a function over the bands, perhaps on several threads.
         """
-        rows = np.array([0, *(part.place + 1 for part in parts)])
-        priors = np.sqrt([1.0, *(part.activity for part in parts)])
-        frames_a_second = self.setup.rate / self.setup.hop
-        memories = frames_a_second * np.array([NOISE_MEMORY_SECONDS, *(part.memory for part in parts)])
-        paces = np.array([NOISE_PACE if parts else 1, *(part.pace for part in parts)])
-        levels, references = self.levels, np.array(mics, np.int64).reshape(-1, len(rows))
-        counts = levels.above * self._speech
+        images = np.empty((len(self.x), *mics.shape, 2, LANES), np.float32)
+        ruled = np.zeros((len(self._bands), len(self.ruled)), np.float32)
+        sources = self.F, self.R, self.B, self.seen, self.spectra, self.shares
+        frame = self.x, self.unit, self.levels.frame, self._speech, self._frames
+        plan = guidance.rows, guidance.parts, mics, self._reach, self._frames_a_second
 
-        def in_band(band: tuple[slice, int, int]) -> tuple[np.ndarray, np.ndarray]:
-            at, rounds, slower = band
-            sources = self.F[at], self.R[at], self.B[at], self.seen[at], self.spectra[at], self.shares[at]
-            frame = self.x[at], self.unit[at], levels.power[at], levels.noise[at], counts[at]
-            plan = rows, priors, memories, paces * slower, references
-            steps = rounds if len(parts) > 1 else 2
-            return frames.separate(
-                *sources, *frame, *plan, steps, self._reach, self._spectrum_rate, self._frames
-            )
+        def in_band(number: int) -> None:
+            first, last, rounds, slower = self._bands[number]
+            rounds = 2 if len(guidance.rows) < 3 else max(rounds - guidance.settled, 2)
+            frames.separate(*sources, *frame, *plan, first, last, rounds, slower, ruled[number], images)
 
-        ruled, images = zip(*run(in_band, self._bands), strict=True)
-        self.ruled = sum(ruled[1:], ruled[0])
-        levels.correct()
-        return tiles.untiled(np.concatenate(images), self.bins)
+        for _ in run(in_band, range(len(self._bands))):
+            pass
+        self.ruled = ruled.sum(0)
+        self.levels.correct()
+        return images
 
     def filters(self, places: Sequence[int], weights: Sequence[float], mic: int) -> np.ndarray:
         """Linear filters, (tiles, 1 + places, mics), for the background and those places at their usual powers."""

@@ -8,7 +8,7 @@ keeps the direct sound, and drops the fine structure of the echoes, which change
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +40,10 @@ class Moment(NamedTuple):
 class Onsets:
     """Turns samples into moments, and keeps the pattern of the room's echoes and noise."""
 
-    def __init__(self, setup: Setup, mics: int) -> None:
+    def __init__(self, setup: Setup, used: Sequence[int]) -> None:
+        """`used` are the rows of the samples that it listens to."""
+        mics = len(used)
+        self._mics = slice(None) if mics == len(setup.mics) else list(used)
         size = 2 * next_fast_len(round(WINDOW_SECONDS / 2 * setup.rate), real=True)
         bin_hz = setup.rate / size
         bands = (min(int(TOP_HZ / bin_hz), size // 2 - 1) - FIRST_BIN + 1) // BAND_BINS
@@ -57,8 +60,9 @@ class Onsets:
         self._sounding = False
 
     def hear(self, samples: np.ndarray) -> Iterator[Moment]:
-        """Take the next (mics, samples), and give the moments that they complete."""
+        """Take the next (all mics, samples), and give the moments that they complete."""
         length, overlap = self._samples.shape[1], len(self._window) // 2
+        samples = samples[self._mics]
         while samples.shape[1]:
             count = min(length - self._filled, samples.shape[1])
             self._samples[:, self._filled : self._filled + count] = samples[:, :count]
@@ -70,10 +74,10 @@ class Onsets:
                 self._filled = overlap
 
     def _moment(self) -> Moment:
-        moment = Moment(np.zeros_like(self.echoes), np.zeros_like(self._echo_weights))
+        moment = Moment(np.zeros(self.echoes.shape, np.float32), np.zeros(len(self.echoes), np.float32))
         spectra = rfft(_frames(self._samples, self._window))
-        powers = _powers(spectra, self._levels.shape[1])
-        was_sounding, self._sounding = self._sounding, bool(powers.sum(1).min() > SILENCE * powers.shape[1])
+        powers, faintest = _powers(spectra, self._levels.shape[1])
+        was_sounding, self._sounding = self._sounding, faintest > SILENCE
         if not (self._sounding and was_sounding):  # the edges of digital silence would lower the floor
             return moment
         if not self._steps:
@@ -100,8 +104,10 @@ def _frames(samples: np.ndarray, window: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _powers(spectra: np.ndarray, bins: int) -> np.ndarray:
-    """(frames, mics, all bins) -> (frames, bins): the mean over the mics, from `FIRST_BIN` on."""
+def _powers(spectra: np.ndarray, bins: int) -> tuple[np.ndarray, float]:
+    """(frames, mics, all bins) -> (frames, bins): the mean over the mics, from `FIRST_BIN` on; and the
+    mean of the faintest frame.
+    """
     frames, mics = spectra.shape[:2]
     powers = np.zeros((frames, bins), np.float32)
     for frame in range(frames):
@@ -109,7 +115,7 @@ def _powers(spectra: np.ndarray, bins: int) -> np.ndarray:
             row = spectra[frame, mic, FIRST_BIN:]
             for f in range(bins):
                 powers[frame, f] += (row[f].real ** 2 + row[f].imag ** 2) * np.float32(1 / mics)
-    return powers
+    return powers, min([row.mean() for row in powers])
 
 
 @kernel

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
 from bssgui.dsp import tiles
+from bssgui.dsp.jit import kernel
+from bssgui.dsp.lanes import LANES
 from bssgui.separation.setup import Setup
 from bssgui.separation.talkers.evidence import Location
-from bssgui.separation.talkers.model import Model, Part, Run
+from bssgui.separation.talkers.guidance import Guidance
+from bssgui.separation.talkers.model import Model, Run
 
 HIGH_HZ = 5000  # above the model's band, sound is shared out as it is from here up
 STEERING_HZ = 8000
 CHOICE_SECONDS = 0.5  # between choices of each place's mic
-
-
-class Separated(NamedTuple):
-    spectra: np.ndarray  # (1 + parts, the model's bins): the background, and each place that took part
-    outputs: np.ndarray  # (outputs, bins)
-    surplus: np.ndarray | None  # see `Method.surplus`
 
 
 class Outputs:
@@ -32,39 +29,37 @@ class Outputs:
         self.setup = setup
         self.mics = tuple(mics)
         self.reference = reference
+        self._rows = np.array(mics, np.int64)
         self._own_mics: list[int] = []  # of each place
         self._choice_due = 0
         self._high = setup.band(0, HIGH_HZ).stop
 
-    def alone(self, spectrum: np.ndarray) -> np.ndarray:
+    def alone(self, frame: np.ndarray) -> np.ndarray:
         """With one microphone left nothing can be told apart, and all of it is the first output's."""
         outputs = np.zeros((self.setup.outputs, self.setup.bins), np.complex64)
-        outputs[0] = spectrum
+        outputs[0] = frame[self.mics[0]]
         return outputs
 
-    def separate(
-        self, model: Model, parts: Sequence[Part], owners: Sequence[int | None], x: np.ndarray, run: Run = map
-    ) -> Separated:
-        """Let the model share out the (mics, bins) frame that it has taken. `owners` are all the places'."""
-        if self._choice_due <= 0 or len(self._own_mics) != len(owners):
+    def separate(self, model: Model, guidance: Guidance, run: Run = map) -> np.ndarray:
+        """`Model.separate`: each source at its own mic, and if any has one of its own, also at the reference."""
+        if self._choice_due <= 0 or len(self._own_mics) != len(guidance.owners):
             self._choice_due = self.setup.frames(CHOICE_SECONDS)
             chosen = self.setup.settings.reference_mic != 0
-            self._own_mics = [self.reference] * len(owners) if chosen else model.own_mics(self.reference)
+            self._own_mics = (
+                [self.reference] * len(guidance.owners) if chosen else model.own_mics(self.reference)
+            )
         self._choice_due -= 1
-        at_reference = [self.reference] * (1 + len(parts))
-        mics = [self.reference, *(self._own_mics[part.place] for part in parts)]
-        spectra, *elsewhere = model.separate(
-            parts, [mics] if mics == at_reference else [mics, at_reference], run
-        )
-        rows = [
-            (row, owner) for row, part in enumerate(parts, 1) if (owner := owners[part.place]) is not None
-        ]
-        outputs = self._gathered(rows, spectra, x, mics)
-        if not elsewhere:
-            return Separated(spectra, outputs, None)
-        return Separated(
-            spectra, outputs, (outputs - self._gathered(rows, elsewhere[0], x, at_reference)).sum(0)
-        )
+        return model.separate(guidance, self._heard_at(guidance), run)
+
+    def gather(
+        self, images: np.ndarray, guidance: Guidance, frame: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """The (outputs, bins) that `separate` has made of a frame, and their `Method.surplus`."""
+        owners = [guidance.owners[row - 1] for row in guidance.rows[1:].tolist()]
+        targets = np.array([-1, *(-1 if owner is None else owner for owner in owners)])
+        outputs = np.zeros((images.shape[1], self.setup.outputs, self.setup.bins), np.complex64)
+        _gather(images, targets, frame, self._rows[self._heard_at(guidance)], self._high, outputs)
+        return outputs[0], (outputs[0] - outputs[1]).sum(0) if len(outputs) > 1 else None
 
     def filters(self, owners: Sequence[int | None], weights: Sequence[float], model: Model) -> np.ndarray:
         """(outputs, all mics, bins): linear filters, for places that take part by these weights."""
@@ -94,17 +89,39 @@ class Outputs:
             result[output, self.mics, : len(kilohertz)] = location.wave(kilohertz)
         return result
 
-    def _gathered(
-        self, rows: Sequence[tuple[int, int]], spectra: np.ndarray, x: np.ndarray, mics: Sequence[int]
-    ) -> np.ndarray:
-        """(outputs, bins), given the output of each row of the model's `spectra`."""
-        bins = spectra.shape[1]
-        outputs = np.zeros((self.setup.outputs, self.setup.bins), np.complex64)
-        for row, output in rows:
-            outputs[output, :bins] += spectra[row]
-        if bins + 1 < self.setup.bins:
-            high = spectra[:, self._high :].view(np.float32)
-            powers = np.vecdot(high, high).tolist()
-            for row, output in rows:
-                outputs[output, bins:] += powers[row] / (sum(powers) + 1e-30) * x[mics[row], bins:]
-        return outputs
+    def _heard_at(self, guidance: Guidance) -> np.ndarray:
+        at_reference = [self.reference] * len(guidance.rows)
+        own = [self.reference, *(self._own_mics[row - 1] for row in guidance.rows[1:].tolist())]
+        return np.array([own] if own == at_reference else [own, at_reference])
+
+
+@kernel
+def _gather(
+    images: np.ndarray,
+    targets: np.ndarray,
+    frame: np.ndarray,
+    mics: np.ndarray,
+    high: int,
+    outputs: np.ndarray,
+) -> None:
+    """Add each source's image to its target output, unless that is -1.
+
+    Above the model's band it gets of its mic the share that it has from the bin `high` up to there.
+    """
+    bins = min(len(images) * LANES, outputs.shape[2])
+    for n in range(images.shape[1]):
+        powers = np.zeros(len(targets))
+        for k in range(len(targets)):
+            for t in range(high // LANES, len(images) if outputs.shape[2] > bins + 1 else 0, 4):
+                for value in images[t, n, k].flat:
+                    powers[k] += value * value
+        for k in range(len(targets)):
+            if targets[k] < 0:
+                continue
+            output, share = outputs[n, targets[k]], np.float32(powers[k] / (powers.sum() + 1e-30))
+            for f in range(bins):
+                t, lane = np.uint64(f // LANES), np.uint64(f % LANES)
+                output[f] += complex(images[t, n, k, 0, lane], images[t, n, k, 1, lane])
+            above, heard = output[bins:], frame[mics[n, k], bins:]
+            for f in range(len(above)):
+                above[f] += share * heard[f]

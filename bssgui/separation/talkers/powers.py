@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from bssgui.dsp.jit import subroutine
-from bssgui.dsp.lanes import maximum, minimum, power, reals, spread, sqrt
+from bssgui.dsp.lanes import maximum, minimum, power, spread, sqrt
 
 DOUBT = 0.1  # added to a place's share of the last frame, so that it can win a bin back
 LEAST = 0.1  # of a bin, that the places start with however loud the noise is
@@ -13,54 +13,58 @@ NOISE_MARGIN = 2.0  # the outputs take the noise to be so much louder than it se
 
 
 @subroutine
-def note(
-    v: np.ndarray,
-    rows: np.ndarray,
-    level: np.ndarray,
-    counts: np.ndarray,
-    shares: np.ndarray,
-    spectra: np.ndarray,
-    rate: float,
-    ruled: np.ndarray,
+def count_ruled(
+    v: np.ndarray, rows: np.ndarray, above: np.ndarray, weights: np.ndarray, ruled: np.ndarray
 ) -> None:
-    """Keep each place's share of the places' power, and move its usual spectrum toward this frame's.
+    """Add up the `weights` of the bins that each source rules, as far as they stand `above` the noise."""
+    for t in range(len(above)):
+        total = spread(1e-12)
+        for k in range(len(rows)):
+            total += v[k, t]
+        scale, weight = 1.0 / total, above[t] * weights[t]
+        for k in range(len(rows)):
+            ruled[rows[k]] += weight * power(power(maximum(v[k, t] * scale, 1e-4)))
 
-    Adds to `ruled` the `counts` of the bins that each source rules.
-    """
+
+@subroutine
+def note(
+    v: np.ndarray, rows: np.ndarray, level: np.ndarray, shares: np.ndarray, spectra: np.ndarray, rate: float
+) -> None:
+    """Keep each place's share of the places' power, and move its usual spectrum toward this frame's."""
     for t in range(len(level)):
         total = spread(1e-12)
         for k in range(1, len(rows)):
             total += v[k, t]
         for row in range(shares.shape[1]):
             shares[t, row] = spread(0.0)
-        of_places, of_all = 1.0 / total, 1.0 / (total + v[0, t])
+        scale = 1.0 / total
         for k in range(len(rows)):
-            row = rows[k]
-            shares[t, row] = v[k, t] * of_places
-            ruled[row] += counts[t] * power(power(maximum(v[k, t] * of_all, 1e-4)))
-            spectra[t, row] += rate * (minimum(v[k, t], 4.0) * level[t] - spectra[t, row])
+            shares[t, rows[k]] = v[k, t] * scale
+            spectra[t, rows[k]] += rate * (minimum(v[k, t], 4.0) * level[t] - spectra[t, rows[k]])
 
 
 @subroutine
 def temper(
-    v: np.ndarray, rows: np.ndarray, priors: np.ndarray, level: np.ndarray, spectra: np.ndarray
+    v: np.ndarray, rows: np.ndarray, activities: np.ndarray, level: np.ndarray, spectra: np.ndarray
 ) -> None:
     """Lean the powers toward the sources that are usually loud in each bin: one frame says little."""
     for t in range(len(level)):
         for k in range(len(rows)):
-            usual = priors[k] ** 2 * spectra[t, rows[k]] / level[t]
+            usual = activities[k] * spectra[t, rows[k]] / level[t]
             v[k, t] *= sqrt(sqrt(minimum(usual, 1e6) + 1e-7))
         v[0, t] *= NOISE_MARGIN
 
 
 @subroutine
-def guess(shares: np.ndarray, rows: np.ndarray, priors: np.ndarray, noise: np.ndarray, v: np.ndarray) -> None:
-    """Share what the noise leaves by the places' priors, and by their shares of the last frame."""
+def guess(
+    shares: np.ndarray, rows: np.ndarray, activities: np.ndarray, noise: np.ndarray, v: np.ndarray
+) -> None:
+    """Share what the noise leaves by the places' activities, and by their shares of the last frame."""
     for t in range(len(noise)):
         total = spread(1e-9)
         for k in range(1, len(rows)):
             root = sqrt(shares[t, rows[k]] + DOUBT)
-            v[k, t] = priors[k] * root * sqrt(root)
+            v[k, t] = activities[k] ** 0.5 * root * sqrt(root)
             total += v[k, t]
         scale = maximum(1.0 - noise[t], LEAST) / total
         for k in range(1, len(rows)):

@@ -15,14 +15,13 @@ from bssgui.separation.setup import Setup
 
 REACH_HZ = 32
 FLOOR = 0.1  # of the outputs' mean power, in their weights
-IP_MEMORY_SECONDS = 3.0
-LONGER = 1.0
+MEMORY_SECONDS = 3.0  # without quick recovery
 
 
 class Pursuit:
-    """Row 0 is the rest, and `mover` is the row that is steered. Arrays are tiled."""
+    """Row 0 is the rest, and row 1 is the mover. Arrays are tiled."""
 
-    def __init__(self, setup: Setup, filters: np.ndarray, mover: int) -> None:
+    def __init__(self, setup: Setup, filters: np.ndarray) -> None:
         """`filters` are (tiles, rows, mics), and sum to the reference mic."""
         self.setup = setup
         self._frozen = filters.copy()
@@ -30,43 +29,37 @@ class Pursuit:
         self._seconds = 0.0  # for which the mover has been heard
         demixer = _demixer(len(filters), filters.shape[1])
         method = setup.settings.method
-        self._adapter: Adapter = TRACKERS[method](demixer, mover) if method in TRACKERS else demixer
+        self._adapter: Adapter = TRACKERS[method](demixer, 1) if method in TRACKERS else demixer
 
     @property
     def rule(self) -> str:
         return self._adapter.rule
 
     def follow(self, x: np.ndarray, heard: bool) -> np.ndarray:
-        """Take a (tiles, mics) frame of unit power, and return each row's power, (rows, tiles).
+        """Take a (tiles, mics) frame of unit power, and return each row's share of it, (rows, tiles).
 
-        It learns only while the mover is `heard`: or their output would take whoever else is talking.
+        It learns only while the mover is `heard`, or their output would take whoever else is talking.
         """
         setup, adapter = self.setup, self._adapter
         z = spatial.apply(self._frozen, x)
         y = adapter.separate(z)
         if heard:
             self._seconds += setup.hop / setup.rate
-            memory = (
-                LONGER * recovering_memory(self._seconds)
-                if setup.settings.uses("quick_recovery")
-                else IP_MEMORY_SECONDS
-            )
-            powers = spatial.smooth(
-                spatial.powers(spatial.multiply(y, adapter.gains)), setup.band(0, REACH_HZ).stop
-            )
-            y = adapter.update(
-                z,
-                y,
-                1 / (powers + np.float32(FLOOR) * powers.mean(0) + np.float32(1e-6)),
-                setup.decay(memory),
-            )
-        return spatial.powers(spatial.multiply(y, adapter.gains))
+            quickly = setup.settings.uses("quick_recovery")
+            forget = setup.decay(recovering_memory(self._seconds) if quickly else MEMORY_SECONDS)
+            powers = spatial.smooth(self._powers(y), setup.band(0, REACH_HZ).stop)
+            y = adapter.update(z, y, 1 / (powers + np.float32(FLOOR) * powers.mean(0)), forget)
+        powers = self._powers(y)
+        return powers / powers.sum(0)
 
     def filters(self) -> np.ndarray:
         """(tiles, rows, mics)."""
         return spatial.product(
             spatial.rescaled(self._adapter.matrices()[0], self._adapter.gains), self._frozen
         )
+
+    def _powers(self, y: np.ndarray) -> np.ndarray:
+        return spatial.powers(spatial.multiply(y, self._adapter.gains)) + np.float32(1e-6)
 
 
 def _demixer(count: int, size: int) -> Demixer:

@@ -1,4 +1,4 @@
-"""The one record of who is here, where, and whether they are speaking. Times are in seconds of sound heard."""
+"""The one record of who is here, where, and whether they are speaking. Times are in seconds."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bssgui.separation.settings import Settings
+from bssgui.separation.setup import Setup
 from bssgui.separation.talkers.evidence import Location
 
+MEMORY_SECONDS = 2.5  # of a talker's own sound, unless a forgetting factor is set
 WALKING = 0.12  # the unrest above which a talker counts as walking
 SPEAKING_SECONDS = 0.25  # after they were last clearly heard
 
@@ -64,17 +65,25 @@ class Move(Struct, frozen=True):
 
 
 class Rules(Struct, frozen=True):
-    """The settings of these names. A method that takes no marks finds its movers by itself."""
+    """The switches of these names. A method that takes no marks finds its movers by itself."""
 
     detect: bool = True
     rewind: bool = True
     hand_back: bool = True
     quick_recovery: bool = True
     keep_talkers: bool = True
+    skip_pauses: bool = True
+    quick_start: bool = True
+    memory: float = MEMORY_SECONDS
 
     @classmethod
-    def of(cls, settings: Settings) -> Rules:
-        return cls(*(settings.uses(name) or not settings.applies(name) for name in cls.__struct_fields__))
+    def of(cls, setup: Setup) -> Rules:
+        settings = setup.settings
+        switches = {
+            name: settings.uses(name) or not settings.applies(name) for name in cls.__struct_fields__[:-1]
+        }
+        memory = setup.hop / setup.rate / (1 - settings.forget) if settings.forget else MEMORY_SECONDS
+        return cls(**switches, memory=memory)
 
 
 class Roster(Struct, frozen=True):
@@ -101,11 +110,6 @@ class Roster(Struct, frozen=True):
     def seat_of(self, output: int) -> Place:
         """Where its talker was last heard."""
         return max(self.places_of(output), key=lambda place: (place.heard, place.key))
-
-    def speaks(self, output: int) -> bool:
-        return any(
-            self.time - place.heard < SPEAKING_SECONDS for place in self.places if place.output == output
-        )
 
     def heard_by(self, mics: Sequence[int]) -> Roster:
         """The same for some of the mics."""

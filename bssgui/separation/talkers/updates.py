@@ -134,8 +134,9 @@ def steer(
     expected: np.ndarray,
     p: np.ndarray,
     inverse: np.ndarray,
-    memories: np.ndarray,
-    paces: np.ndarray,
+    parts: np.ndarray,
+    frames_a_second: float,
+    slower: int,
     frame: int,
     L: np.ndarray,
     column: np.ndarray,
@@ -145,7 +146,7 @@ def steer(
 
     B sums v Σ⁻¹ over the frames, which makes this about a Newton step for the source's direction. `seen`,
     (tiles, sources), sums its shares of them, which are `weigh`'s second terms. B forgets only as far as the
-    source is seen, over its memory in frames, so nobody fades in a pause. A source with the pace n learns
+    source is seen, over its memory, so nobody fades in a pause. A source with the pace n learns
     in every nth tile, by turns, and one with the pace 0 is held.
     """
     mics = p.shape[1]
@@ -157,9 +158,10 @@ def steer(
                 seen[t, row] = spread(2.0)
                 for index in range(len(L)):
                     sums[index] = PRIOR_FRAMES * inverse[t, index]
-            if not paces[k] or (t + frame) % paces[k]:
+            pace = int(parts[k, 2]) * slower
+            if not pace or (t + frame) % pace:
                 continue
-            memory = max(memories[k] / paces[k], 3.0)
+            memory = max(parts[k, 1] * frames_a_second / pace, 3.0)
             share = minimum(expected[k, t] * (1 / mics), 1.0)
             seen[t, row] = minimum(seen[t, row] + share, memory)
             forget = 1.0 - share / minimum(2.0 * seen[t, row], memory)

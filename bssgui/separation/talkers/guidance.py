@@ -1,0 +1,88 @@
+"""What the roster tells the model: who takes part in a frame, and how each of them learns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bssgui.separation.talkers.roster import SPEAKING_SECONDS, Roster
+
+SILENT = 0.02  # the activity below which a place takes no part
+NOISE_MEMORY_SECONDS = 10.0
+MOVING_MEMORY_SECONDS = 0.4
+LEARNING_SECONDS = 2.0  # of a talker's speech, before they can be held
+SETTLED_SECONDS = 8.0  # after the last place was found, from when less work does as well
+SETTLED_PACE = 3
+BRIEF_SECONDS = 2.5
+WEAR = 0.14  # the share of a walker's covariance that gives way in a moment, for each radian of unrest
+LEAST_WEAR = 0.02  # and that of anyone who is marked
+
+
+class Part(NamedTuple):
+    """How a place takes part in a frame."""
+
+    place: int
+    activity: float
+    memory: float  # in seconds of its own sound
+    pace: int  # it learns from every so many frames; with 0 it is held
+
+
+class Guidance(NamedTuple):
+    rows: np.ndarray  # the sources that take part: the background, and then each part's place + 1
+    parts: np.ndarray  # (rows, 3): their activities, memories and paces
+    settled: bool
+    owners: tuple[int | None, ...]  # the output of every place
+    speaking: dict[int, bool]  # the outputs in use
+    loosened: tuple[
+        tuple[int, float], ...
+    ] = ()  # movers' places, and the share of what is known that wears off
+
+    @classmethod
+    def of(
+        cls, parts: Sequence[Part], settled: bool, owners: tuple[int | None, ...], speaking: dict[int, bool]
+    ) -> Guidance:
+        background = Part(-1, 1.0, NOISE_MEMORY_SECONDS, 1 if not parts else SETTLED_PACE if settled else 2)
+        table = np.array([background, *parts])
+        return cls(table[:, 0].astype(np.int64) + 1, table[:, 1:].copy(), settled, owners, speaking)
+
+
+def guide(roster: Roster) -> Guidance:
+    """As in OSS, the others are held while someone walks."""
+    rules, places = roster.rules, roster.places
+    marked = [move.output for move in roster.moves]
+    active = [
+        (index, place)
+        for index, place in enumerate(places)
+        if place.activity > SILENT or not rules.skip_pauses
+    ]
+    walking = any(place.walking for _, place in active)
+    settled = bool(places) and roster.time - places[-1].found > SETTLED_SECONDS and not (walking or marked)
+    parts, loosened = [], []
+    for index, place in active:
+        memory, pace = rules.memory, SETTLED_PACE if settled else 1
+        if place.walking or place.output in marked:
+            if rules.quick_recovery:
+                memory = MOVING_MEMORY_SECONDS
+                loosened.append((index, max(WEAR * min(place.unrest, 1), LEAST_WEAR)))
+        elif walking and place.spoken > LEARNING_SECONDS:
+            pace = 0
+        parts.append(Part(index, max(place.activity, SILENT), memory, pace))
+    speaking = dict.fromkeys(roster.outputs, False)
+    for place in places:
+        if place.output is not None and roster.time - place.heard < SPEAKING_SECONDS:
+            speaking[place.output] = True
+    guidance = Guidance.of(parts, settled, tuple(place.output for place in places), speaking)
+    return guidance._replace(loosened=tuple(loosened)) if loosened else guidance
+
+
+def unsettled(roster: Roster) -> list[int]:
+    """The places that should start again when the newest is found: they may have learnt its sound as theirs."""
+    ages = [(roster.time - place.found, place.company) for place in roster.places[:-1]]
+    return [
+        index
+        for index, (age, company) in enumerate(ages)
+        if roster.rules.quick_start
+        and (age < BRIEF_SECONDS or (age < SETTLED_SECONDS and company > 0.02 * age))
+    ]
