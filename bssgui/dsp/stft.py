@@ -86,7 +86,9 @@ class Synthesiser:
             self._used = max(self._used, int(rows[-1]) + 1)
         _shift(self._sum[: self._used], self._hop)
         if len(rows):
-            sounding = spectrum if len(rows) == len(spectrum) else spectrum[rows]
+            # Four rows are transformed at once, in about the time of one.
+            taken = rows if len(rows) % 4 < 2 else np.resize(rows, len(rows) + -len(rows) % 4)
+            sounding = spectrum if len(rows) == len(taken) == len(spectrum) else spectrum[taken]
             _add(irfft(sounding, len(self._window)), self._window, rows, self._sum)
         self._pulled = 0
 

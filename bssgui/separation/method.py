@@ -79,18 +79,18 @@ class Method(ABC):
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.reference = setup.settings.reference_mic
-        # Where outputs are heard at other mics: the (bins,) that they last held beyond their part of the reference.
+        # If outputs are heard at other mics: the (bins,) they last held beyond their part of the reference.
         self.surplus: np.ndarray | None = None
 
     def hear(self, samples: np.ndarray) -> None:
-        """The newest hop of the frame that is about to be learnt from, as (mics, samples). It may not be kept."""
+        """The newest (mics, samples) of the frame that is about to be learnt from. They may not be kept."""
         return
 
     @abstractmethod
     def process(self, frame: np.ndarray, adapt: bool) -> np.ndarray:
         """(mics, bins) -> (outputs, bins), complex64. Without `adapt`, only apply the filters.
 
-        `frame` is the method's to keep or change.
+        Silent outputs at the end may be left out. `frame` is the method's to keep or change.
         """
 
     @abstractmethod

@@ -202,8 +202,10 @@ class Separator:
         frame = self._frame(self._analyser, self.adapt)
         if not self._fir:
             outputs = self._clean(self._method.process(self._without_offset(frame), self.adapt))
-            surplus = self._method.surplus
-            self._synthesiser.add(outputs if surplus is None else np.vstack([outputs, surplus]))
+            if self._method.surplus is not None:
+                outputs = np.pad(outputs, [(0, self.sources + 1 - len(outputs)), (0, 0)])
+                outputs[-1] = self._method.surplus
+            self._synthesiser.add(outputs)
         elif self.adapt:
             self._fir.hear(frame)
             self._method.process(self._without_offset(frame), True)

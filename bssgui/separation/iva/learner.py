@@ -93,7 +93,7 @@ class Learner:
             self._plan(frames, 1)
 
     def take_over(self, W: np.ndarray, A: np.ndarray, moved: int) -> None:
-        """Go on from a tracker's filters. Frames up to `moved` are changed to have the mover where they are now."""
+        """Go on from a tracker's filters. Frames up to `moved` are changed to have the mover's new place."""
         T = self.demixer.take_over(W, A)
         self.history.change(moved, lambda x: spatial.apply(T, x))
         self._due.clear()

@@ -78,7 +78,7 @@ def guide(roster: Roster) -> Guidance:
 
 
 def unsettled(roster: Roster) -> list[int]:
-    """The places that should start again when the newest is found: they may have learnt its sound as theirs."""
+    """The places that start again when the newest is found: they may have learnt its sound as theirs."""
     ages = [(roster.time - place.found, place.company) for place in roster.places[:-1]]
     return [
         index

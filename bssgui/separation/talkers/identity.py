@@ -155,7 +155,7 @@ def _is_absent(roster: Roster, output: int, place: Place) -> bool:
 
 
 def _dropout(roster: Roster, old: Place, place: Place) -> float:
-    """The log odds that the talker of `old` is at `place`, from their falling silent where all talk at once."""
+    """The log odds that the talker of `old` is at `place`, from their falling silent in a crowd."""
     if roster.crowding < CROWD or old.company < COMPANY:
         return 0.0
     return DROPOUT * min(roster.time - max(old.heard, place.found - 0.5) + 0.01, 1.0)

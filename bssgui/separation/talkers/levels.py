@@ -31,7 +31,7 @@ class Levels:
         self._skipped = 0  # frames still to pass after digital silence
 
     def take(self, frame: np.ndarray, mics: np.ndarray, x: np.ndarray, unit: np.ndarray) -> bool:
-        """Fill x with the rows `mics` of a frame, and `unit` with the same at unit power. False in silence."""
+        """Fill x with a frame's rows `mics`, and `unit` with the same at unit power. False in silence."""
         if not _measure(frame, mics, x, self.frame[0]):
             self._skipped = self._filling
             return False
@@ -66,7 +66,7 @@ def _measure(frame: np.ndarray, mics: np.ndarray, x: np.ndarray, level: np.ndarr
     for f in range(len(flat)):
         nearby = powers[f] + powers[f + 1] + powers[f + 2] + powers[f + 3] + powers[f + 4]
         flat[f] = scale * nearby + np.float32(FAINTEST)
-    return powers.any()
+    return bool(powers.any())
 
 
 @kernel

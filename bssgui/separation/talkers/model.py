@@ -103,7 +103,7 @@ class Model:
         self.spectra[:, place + 1] = self.levels.frame[0]
 
     def anchor(self, place: int, location: Location, share: float) -> None:
-        """Move a place's covariance toward direct sound from `location`, with echoes like the last sound's."""
+        """Move a place's covariance toward direct sound from `location`, with echoes as just now."""
         kilohertz = np.arange(len(self.R) * LANES) * (self.setup.rate / self.setup.fft / 1000)
         direct = DIRECT if self.setup.settings.uses("align") else 0.0
         wave = tiles.tiled(location.wave(kilohertz))
@@ -130,8 +130,8 @@ class Model:
     def separate(self, guidance: Guidance, mics: np.ndarray, run: Run = map) -> np.ndarray:
         """Share out the frame among the sources that take part, and learn from it.
 
-        Each row of `mics` has a mic for each of those sources. Returns them as heard there, (tiles, len(mics),
-        sources). `run` maps a function over the bands, perhaps on several threads.
+        Each row of `mics` has a mic for each of those sources. Returns them as heard there,
+        (tiles, len(mics), sources). `run` maps a function over the bands, perhaps on two threads.
         """
         images = np.empty((len(self.x), *mics.shape, 2, LANES), np.float32)
         ruled = np.zeros((len(self._bands), len(self.ruled)), np.float32)
@@ -151,7 +151,7 @@ class Model:
         return images
 
     def filters(self, places: Sequence[int], weights: Sequence[float], mic: int) -> np.ndarray:
-        """Linear filters, (tiles, 1 + places, mics), for the background and those places at their usual powers."""
+        """(tiles, 1 + places, mics): linear filters for the background and those places, at usual powers."""
         rows = np.array([0, *(place + 1 for place in places)])
         scales = np.array([1.0, *weights], np.float32)[:, None, None]
         v = np.ascontiguousarray(self.spectra.swapaxes(0, 1)[rows]) * scales + np.float32(1e-30)

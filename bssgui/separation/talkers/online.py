@@ -39,7 +39,7 @@ class TalkerIva(Method):
         self.use_mics(list(range(len(setup.mics))))
 
     def use_mics(self, usable: list[int]) -> None:
-        """The talkers keep their outputs when a mic fails. One that recovers is used only if none is found yet."""
+        """Talkers keep their outputs when a mic fails. One that recovers is used only if none is found."""
         settings, kept = self.setup.settings, [mic for mic in usable if mic in self.mics]
         if self.roster.places and len(kept) > 1:
             usable = kept

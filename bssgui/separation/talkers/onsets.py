@@ -27,6 +27,7 @@ TOP_HZ = 7900
 FLOOR_STEPS, FLOOR_SPANS = 16, 5  # the noise floor is the lowest power in so many spans of so many steps
 ECHO_MEMORY = 100.0  # in steps of full weight
 LEVEL_WEIGHT = 0.7  # of the levels in a pattern, against the phases
+ECHO_PACE = 3  # once they are known, the echoes learn from one step in so many
 SILENCE = 1e-22  # mean power of a bin
 
 
@@ -87,6 +88,8 @@ class Onsets:
             self._lowest[span % FLOOR_SPANS] = np.inf
         self._steps += 1
         rises = _rises(powers, self._levels, self._lowest, span % FLOOR_SPANS)
+        if self._steps > ECHO_MEMORY and self._steps % ECHO_PACE:
+            np.maximum(rises, 0, out=rises)
         _pool(spectra, powers, rises, *moment, self.echoes, self._echo_weights)
         return moment
 

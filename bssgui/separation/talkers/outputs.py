@@ -41,7 +41,7 @@ class Outputs:
         return outputs
 
     def separate(self, model: Model, guidance: Guidance, run: Run = map) -> np.ndarray:
-        """`Model.separate`: each source at its own mic, and if any has one of its own, also at the reference."""
+        """Each source at its own mic, and also at the reference if that differs. See `Model.separate`."""
         if self._choice_due <= 0 or len(self._own_mics) != len(guidance.owners):
             self._choice_due = self.setup.frames(CHOICE_SECONDS)
             chosen = self.setup.settings.reference_mic != 0
@@ -54,10 +54,11 @@ class Outputs:
     def gather(
         self, images: np.ndarray, guidance: Guidance, frame: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray | None]:
-        """The (outputs, bins) that `separate` has made of a frame, and their `Method.surplus`."""
+        """The (outputs in use, bins) that `separate` has made of a frame, and their `Method.surplus`."""
         owners = [guidance.owners[row - 1] for row in guidance.rows[1:].tolist()]
         targets = np.array([-1, *(-1 if owner is None else owner for owner in owners)])
-        outputs = np.zeros((images.shape[1], self.setup.outputs, self.setup.bins), np.complex64)
+        count = max(guidance.speaking, default=0) + 1
+        outputs = np.zeros((images.shape[1], count, self.setup.bins), np.complex64)
         _gather(images, targets, frame, self._rows[self._heard_at(guidance)], self._high, outputs)
         return outputs[0], (outputs[0] - outputs[1]).sum(0) if len(outputs) > 1 else None
 
@@ -120,8 +121,8 @@ def _gather(
                 continue
             output, share = outputs[n, targets[k]], np.float32(powers[k] / (powers.sum() + 1e-30))
             for f in range(bins):
-                t, lane = np.uint64(f // LANES), np.uint64(f % LANES)
-                output[f] += complex(images[t, n, k, 0, lane], images[t, n, k, 1, lane])
+                tile, lane = np.uint64(f // LANES), np.uint64(f % LANES)
+                output[f] += complex(images[tile, n, k, 0, lane], images[tile, n, k, 1, lane])
             above, heard = output[bins:], frame[mics[n, k], bins:]
             for f in range(len(above)):
                 above[f] += share * heard[f]

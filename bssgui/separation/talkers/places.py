@@ -1,4 +1,7 @@
-"""Decide where the voices are: follow the known places, and find new ones."""
+"""Decide where the voices are: who is heard, where the places have gone, and whether there is a new one.
+
+Distances are `Location.distance`, about an angle in radians.
+"""
 
 from __future__ import annotations
 
@@ -9,54 +12,54 @@ from msgspec.structs import replace
 from bssgui.separation.talkers.evidence import Evidence, Location, Sighting
 from bssgui.separation.talkers.roster import Candidate, Place, Roster
 
-MOST_PLACES = 12
-REACH = 0.4  # within which a sighting is a still talker's, in about radians
-WALKING_REACH = 0.4  # at most so much more, for one who walks
-SHADOW = 0.6  # within which a sound that is not the loudest is taken for a known talker's reflection
-AGREEMENT = 0.25  # between sightings of one candidate
-SAME = 0.2  # places that come this near are one
-FOLLOWING = 0.7  # the share of the way to a clear sighting that a place goes
+# Hearing. Other talkers' reflections give a silent place up to the floors.
+DIRECT_FLOOR, CLEAR_DIRECT = 0.13, 0.35  # of the onsets
+SHARE_FLOOR, CLEAR_SHARE = 0.1, 0.04  # of the separated sound
+HOLD_SECONDS, CROWD_HOLD_SECONDS = 0.2, 3.0  # over which activity fades: alone, and more in a crowd
+TOGETHER_SECONDS = 0.35  # within which two who are heard are talking at once
+COMPANY_SECONDS = 6.0  # the memory of that
+
+# Following
+REACH = 0.4  # within which a sighting is a still talker's
+NEW_REACH = 0.15  # more, while they have hardly been heard
+WALKING_REACH = 0.4  # at most so much more in all, as they walk
+FOLLOWING = 0.7  # the share of the way to a sighting that a place goes, for each unit of its strength
 ANCHOR_SECONDS = 1.5
-DOUBT = 0.1  # the strength that a sighting needs to be any evidence of a new place
-PROOF = 0.5  # the evidence that makes a candidate a place; it takes two sightings at least
+
+# Finding
+MOST_PLACES = 12
+DOUBT = 0.1  # the strength that a sighting needs to be any evidence
 BONUS = 1.5  # for being the loudest sound
+PROOF = 0.5  # the evidence that makes a candidate a place; it takes two sightings at least
 CANDIDATE_SECONDS = 3.0  # over which a candidate's evidence fades
-HOLD_SECONDS = 0.2  # over which activity fades
-CROWD_HOLD = 3.0
-CROWD_POWER = 2
-CROWD_SECONDS = 0.4
-FORGOTTEN_SECONDS = 20.0
-COMPANY_SECONDS = 6.0
-DIRECT_FLOOR = 0.13
-SHARE_FLOOR = 0.1
-CLEAR_DIRECT = 0.35
-CLEAR_SHARE = 0.04
-UNREST_GAIN = 2.0
-YOUNG_SECONDS = 2.0
-GHOST_SECONDS = 0.3
-NEW_REACH = 0.15
+AGREEMENT = 0.25  # between sightings of one candidate
+SHADOW = 0.6  # within which a sound that is not the loudest is taken for a known talker's reflection
+
+# Forgetting
+YOUNG_SECONDS = 2.0  # of speech, until which a place may turn out to be a mistake
+GHOST_SECONDS = 0.3  # a place that is heard for less, and then no more, is one
+SAME = 0.2  # and so is one that comes this near to an older one
+FORGOTTEN_SECONDS = 20.0  # of silence, without `keep_talkers`
 
 
 def listen(roster: Roster, evidence: Evidence) -> Roster:
     """Note who is heard in this moment."""
-    step, now = evidence.seconds, roster.time + evidence.seconds
-    hold = hold_seconds(roster)
+    step = evidence.seconds
+    now = roster.time + step
+    fade = math.exp(-step / hold_seconds(roster))
+    talking = sum(now - place.heard < TOGETHER_SECONDS for place in roster.places)
     places = []
-    recent = sum(now - place.heard < 0.3 for place in roster.places)
     for place, direct, share in zip(roster.places, evidence.direct, evidence.shares, strict=True):
         clear = direct > CLEAR_DIRECT or share > CLEAR_SHARE
-        together = recent > 1 and now - place.heard < 0.3
-        activity = max(place.activity * math.exp(-step / hold), direct - DIRECT_FLOOR, share - SHARE_FLOOR)
-        places.append(
-            replace(
-                place,
-                activity=activity,
-                heard=now if clear else place.heard,
-                spoken=place.spoken + step * clear,
-                company=place.company + (together - place.company) * step / COMPANY_SECONDS,
-            )
+        together = talking > 1 and now - place.heard < TOGETHER_SECONDS
+        heard = replace(
+            place,
+            activity=max(fade * place.activity, direct - DIRECT_FLOOR, share - SHARE_FLOOR),
+            heard=now if clear else place.heard,
+            spoken=place.spoken + step if clear else place.spoken,
+            company=place.company + (together - place.company) * step / COMPANY_SECONDS,
         )
-    talking = sum(now - place.heard < CROWD_SECONDS for place in places)
+        places.append(heard)
     crowding = roster.crowding
     if talking:
         memory = min(now - places[0].found + 1, COMPANY_SECONDS)
@@ -66,17 +69,17 @@ def listen(roster: Roster, evidence: Evidence) -> Roster:
 
 def hold_seconds(roster: Roster) -> float:
     """Over which activity fades. In a crowd a soft talker is seldom heard clearly, though they talk on."""
-    return HOLD_SECONDS + CROWD_HOLD * roster.crowding**CROWD_POWER
+    return HOLD_SECONDS + CROWD_HOLD_SECONDS * roster.crowding**2
 
 
 def follow(roster: Roster, evidence: Evidence) -> Roster:
     """Move a place toward each sighting that is within its reach."""
     loudest, unexplained = evidence.loudest, evidence.unexplained
-    leader = loudest and nearest(roster, loudest.location)
+    leader = _nearest(roster, loudest.location) if loudest else None
     if loudest and leader:
         roster = _moved(roster, leader, loudest, evidence.seconds)
     if unexplained and unexplained.strength > DOUBT:
-        other = nearest(roster, unexplained.location)
+        other = _nearest(roster, unexplained.location)
         if other and not (leader and other.key == leader.key):
             roster = _moved(roster, other, unexplained, evidence.seconds)
     return roster
@@ -86,7 +89,7 @@ def discover(roster: Roster, evidence: Evidence) -> Roster:
     """Gather evidence for sound from where no place is, and make it a place once there is enough."""
     fade = math.exp(-evidence.seconds / CANDIDATE_SECONDS)
     candidates = [
-        Candidate(old.location, fade * old.evidence) for old in roster.candidates if old.evidence > 0.02
+        Candidate(old.location, fade * old.evidence) for old in roster.candidates if old.evidence > PROOF / 25
     ]
     support = _support(roster, evidence)
     if support > 0 and evidence.unexplained:
@@ -104,7 +107,7 @@ def discover(roster: Roster, evidence: Evidence) -> Roster:
 
 
 def tidy(roster: Roster) -> Roster:
-    """Forget the places that were mistakes: one that is never heard, or a new one that slides onto another."""
+    """Forget a place that was a mistake. Its output counts as never used."""
     if not roster.rules.keep_talkers:
         roster = roster.without([old for old in roster.places if roster.time - old.heard > FORGOTTEN_SECONDS])
     for index, place in enumerate(roster.places):
@@ -117,23 +120,19 @@ def tidy(roster: Roster) -> Roster:
     return roster
 
 
-def nearest(roster: Roster, location: Location) -> Place | None:
+def _nearest(roster: Roster, location: Location) -> Place | None:
     """The nearest of the places that have `location` within their reach."""
     best, least = None, math.inf
     for place in roster.places:
+        reach = REACH + min(2 * place.unrest + NEW_REACH * max(1 - place.spoken, 0), WALKING_REACH)
         distance = place.location.distance(location)
-        if distance < min(least, REACH + WALKING_REACH) and distance < _reach(place):
+        if distance < min(least, reach):
             best, least = place, distance
     return best
 
 
-def _reach(place: Place) -> float:
-    return REACH + min(UNREST_GAIN * place.unrest + NEW_REACH * max(1 - place.spoken, 0), WALKING_REACH)
-
-
 def _moved(roster: Roster, place: Place, sighting: Sighting, seconds: float) -> Roster:
-    share = min(max(FOLLOWING * sighting.strength, 0), 0.6)
-    location = place.location.toward(sighting.location, share)
+    location = place.location.toward(sighting.location, min(max(FOLLOWING * sighting.strength, 0), 0.6))
     anchor = place.anchor.toward(location, seconds / ANCHOR_SECONDS)
     return roster.with_place(place, location=location, anchor=anchor, unrest=location.distance(anchor))
 
@@ -144,16 +143,17 @@ def _support(roster: Roster, evidence: Evidence) -> float:
         return 0.0
     seen = evidence.unexplained.location
     loudest = seen.distance(evidence.loudest.location) < AGREEMENT
-    if nearest(roster, seen):
-        return 0.0
-    if not loudest and any(place.location.distance(seen) < SHADOW for place in roster.places):
+    in_shadow = not loudest and any(place.location.distance(seen) < SHADOW for place in roster.places)
+    if in_shadow or _nearest(roster, seen):
         return 0.0
     return min(evidence.unexplained.strength * (BONUS if loudest else 1) - DOUBT, 0.7 * PROOF)
 
 
 def _with_new_place(roster: Roster, location: Location) -> Roster:
-    places = roster.places
-    if len(places) == MOST_PLACES:
-        return roster
+    """With no room left, the place that has been silent longest and is no talker's seat gives way."""
+    if len(roster.places) >= max(MOST_PLACES, roster.capacity + 1):
+        seats = [roster.seat_of(output) for output in roster.outputs]
+        spare = [place for place in roster.places if place not in seats]
+        roster = roster.without([min(spare, key=lambda place: place.heard)])
     place = Place(roster.keys, location, location, found=roster.time, heard=roster.time)
-    return replace(roster, places=(*places, place), keys=roster.keys + 1)
+    return replace(roster, places=(*roster.places, place), keys=roster.keys + 1)

@@ -121,9 +121,8 @@ class Roster(Struct, frozen=True):
 
     def check(self, capacity: int, mics: int) -> None:
         """Refuse a stored roster that is for other outputs or mics."""
-        located = [one.location for one in (*self.places, *self.candidates)] + [
-            one.anchor for one in self.places
-        ]
+        located = [location for place in self.places for location in (place.location, place.anchor)]
+        located += [candidate.location for candidate in self.candidates]
         sizes = {len(values) for location in located for values in (location.delays, location.levels)}
         if self.capacity != capacity or sizes - {mics} or set(self.outputs) - set(range(capacity)):
             raise ValueError("its talkers are for other microphones or outputs")

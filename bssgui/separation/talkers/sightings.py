@@ -17,7 +17,7 @@ QUIET, BRIEF = 0.02, 0.1  # of that: too little to look at, in a moment and in t
 SYLLABLE = 0.3  # of that: a clear onset
 UNFAMILIAR = 0.6  # a band is wholly so if its cosine with every known place is this far below 1
 ECHO_SHARE = 0.7  # a sound this much weaker than a known place's may be its reflection
-ODD = 1.25
+UNFAMILIAR_BONUS = 1.25
 
 
 class Locator:
@@ -47,7 +47,7 @@ class Locator:
         sureness = (self._mics / 4) ** 0.25  # more mics agree less by chance
         unexplained = max(
             Sighting(loudest, sureness * novelties[0] * recent**0.5),
-            Sighting(other, sureness * novelties[1] * ODD * unfamiliar**0.5),
+            Sighting(other, sureness * novelties[1] * UNFAMILIAR_BONUS * unfamiliar**0.5),
             key=lambda sighting: sighting.strength,
         )
         return Sighting(loudest, loudness * weight / SYLLABLE), unexplained, _direct(moment, patterns, weight)
@@ -153,7 +153,7 @@ def _add(pattern: np.ndarray, part: float, weights: np.ndarray, other: np.ndarra
 
 @kernel
 def _novelty(before: float, after: float, parts: np.ndarray) -> float:
-    """What the last of the parts took off the misfit, as far as it is more than a reflection of the others."""
+    """What the last of the parts took off the misfit, as far as it is more than the others' reflection."""
     rival = 0.0
     for part in parts[1:-1]:
         rival = max(rival, part)

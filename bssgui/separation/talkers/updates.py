@@ -90,7 +90,7 @@ def images(
     L: np.ndarray,
     p: np.ndarray,
 ) -> None:
-    """The multichannel Wiener filter: y, (tiles, references, rows), is each source at its mic in each list."""
+    """The multichannel Wiener filter: y, (tiles, references, rows), is each source at each of its mics."""
     mics = x.shape[1]
     for t in range(len(x)):
         _factorise(R, rows, v, t, mics, L)
@@ -218,7 +218,7 @@ def anchor(
 
 @subroutine
 def _square(F: np.ndarray, R: np.ndarray) -> None:
-    """R ← F Fᴴ, with both scaled to a trace of the number of mics. Kept so, R stays positive in any rounding."""
+    """R ← F Fᴴ, at a trace of the number of mics. As a square, R stays positive in any rounding."""
     mics, total = len(F), spread(TINY)
     for i in range(mics):
         for m in range(mics):
