@@ -36,6 +36,9 @@ CALM_STRIDE = 5  # once it has long had no fault
 KEPT_FRAMES = 48
 RECENT_FRAMES = 16  # of those, in which a channel must be dead or a copy
 CALM_FRAMES = 6  # between verdicts on a calm stream
+CUT_SECONDS = 0.1  # for which a channel must be flat, to be called dead at once
+CUT_DBFS = -70  # while another is above this
+ABREAST_DB = -10  # if all are usually this near the loudest, as lapel mics with noise gates are not
 LOUDEST = 1e10  # louder samples are corrupt
 _GOOD, _DEAD, _HISSES = -1, -2, -3
 
@@ -90,6 +93,7 @@ class ChannelWatch:
         self._samples = np.zeros((count, frame_samples(rate)), np.float32)
         self._filled = 0  # samples of the next frame; negative while some are being skipped
         self._frames = 0  # measured so far
+        self._flat = np.zeros(count, int)  # samples for which each channel has not changed
         self._powers = np.zeros((RECENT_FRAMES, count))
         self._covariances = np.zeros((RECENT_FRAMES, count, count))
         self._levels = np.zeros((KEPT_FRAMES, count, len(BAND_EDGES) - 1))
@@ -105,8 +109,28 @@ class ChannelWatch:
 
     def check(self, frame: np.ndarray) -> bool:
         """Take a (mics, samples) frame that ends one hop after the last, and say whether `faults` changed."""
-        if not self._collect(frame[:, -self._hop :]):
+        fresh = frame[:, -self._hop :]
+        cut = self._find_cuts(fresh)
+        return (self._collect(fresh) and self._review()) or cut
+
+    def _find_cuts(self, fresh: np.ndarray) -> bool:
+        """Condemn a channel that falls silent while the others go on, before it can mislead a method."""
+        flat = (fresh[:, -8:] == fresh[:, :1]).all(1)
+        if not flat.any() or fresh.var(1).max() < _ratio(CUT_DBFS):
+            self._flat[:] = 0
             return False
+        self._flat = np.where(np.ptp(fresh, axis=1), 0, self._flat + self._hop)
+        good = self._verdicts == _GOOD
+        abreast = (self._powers[:, good] > _ratio(ABREAST_DB) * self._powers.max(1, keepdims=True)).all(1)
+        if good.sum() < 3 or abreast.mean() < 0.5:  # two may be a hard-panned mix
+            return False
+        cut = good & (self._flat >= CUT_SECONDS * self._rate)
+        self._powers[:, cut] = 0
+        self._verdicts[cut] = _DEAD
+        return bool(cut.any())
+
+    def _review(self) -> bool:
+        """Measure the frame that has been collected, and say whether `faults` changed."""
         powers, covariances, levels = _measure(self._samples[None], self._rate)
         self._powers[self._frames % RECENT_FRAMES] = powers[0]
         self._covariances[self._frames % RECENT_FRAMES] = covariances[0]

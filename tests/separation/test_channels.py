@@ -66,11 +66,17 @@ def test_a_microphone_beside_a_steady_source_that_the_others_hear_too_is_good():
     assert_faults(array() + fan * [10, 0.1, 0.1, 0.3], [])
 
 
-def test_a_channel_that_fails_later_on_is_named():
+def test_a_channel_that_fails_later_on_is_named_at_once():
     broken = array()
     broken[:, 1] = 0
     ((when, named),) = watch(np.vstack([array(), broken]))
-    assert named == ["Channel 2 is dead"] and 12 < when < 20
+    assert named == ["Channel 2 is dead"] and 12 < when < 13
+
+
+def test_a_lapel_microphone_with_a_noise_gate_outlasts_a_short_pause():
+    lapels = np.column_stack([VOICE, 0.1 * VOICE + OTHER_VOICE / 100, 0.1 * VOICE]) + 1e-3 * noise(3)
+    lapels[8 * RATE : 9 * RATE, 0] = 0
+    assert watch(lapels) == []
 
 
 @pytest.mark.parametrize("crosstalk", [0.15, 0.01])
