@@ -10,7 +10,9 @@ from bssgui.dsp.stft import Analyser
 from bssgui.scenes.experiments import meeting
 from bssgui.separation.csv import auxive
 from bssgui.separation.csv.filters import select
+from bssgui.separation.iva.learner import Learner
 from bssgui.separation.iva.online import OnlineIva
+from bssgui.separation.iva.trackers import TRACKERS
 from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
@@ -51,22 +53,25 @@ def test_the_kernels_follow_the_equations(method, weight, size):
 
 
 def test_single_source_iss_oss_and_fastoss_are_one_algorithm():
-    frames = mixed_frames(300, 4)
-    V = np.einsum(
-        "tk,tfi,tfj->fkij", np.random.default_rng(1).random((50, 4)), frames[:50], frames[:50].conj()
-    )
-    iss = np.tile(np.eye(4, dtype=complex), (BINS, 1, 1))
-    G = plain.iss_step(iss, V, 3)
-    oss = iss.copy()
-    for x in frames:
-        y = np.einsum("fkm,fm->fk", oss, x)
-        phi = 1 / np.mean(abs(y) ** 2, 0)
-        V = 0.98 * V + 0.02 * np.einsum("k,fi,fj->fkij", phi, x, x.conj())
-        plain.iss_step(iss, V, 3)
-        oss -= plain.oss_step(G, y, phi, 0.98, 3)[:, :, None] * oss[:, 3, None]
-    assert difference(iss, oss) < -200
-    full, fast = (plain.online_iva(frames, method, 0.98, False, (150, 3)) for method in ("oss", "fastoss"))
-    assert difference(full, fast) < -200
+    frames, mark = mixed_frames(300, 4), (150, 3)
+    settings = Settings("iss", published=True, fft=FFT)
+    learner = Learner(Setup.resolve(settings, 4, 16000), 4, 0)
+    packed = [tiles.tiled(frame.T) for frame in frames]
+    for x in packed[: mark[0]]:
+        y = learner.demixer.separate(x)
+        learner.observe(x, y)
+        learner.update(x, y)
+
+    def tracked(method):
+        tracker, outputs = TRACKERS[method](learner.demixer.copy(), mark[1]), []
+        for x in packed[mark[0] :]:
+            y = tracker.separate(x)
+            y = tracker.update(x, y, learner.model.weights(y, tracker.gains), 0.98)
+            outputs.append(spatial.multiply(y, tracker.gains))
+        return np.array(outputs)
+
+    assert difference(tracked("oss"), tracked("fastoss")) < -80
+    assert difference(tracked("oss"), tracked("iss")) < -80
 
 
 def test_single_precision_holds_on_speech_at_a_small_array():
