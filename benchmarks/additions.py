@@ -1,26 +1,24 @@
-"""What each addition to online IVA is worth: the defaults with one thing changed at a time.
+"""What each addition is worth: the defaults with one taken away, and the published method with one added.
 
 python benchmarks/additions.py [SCENES]
 
-SI-SDR improvement in dB, the mean over talkers and scenes. Outputs are matched to talkers before the move
-or pause and never again, so a talker who changes output costs score.
+SI-SDR improvement in dB, the mean over talkers and scenes. Outputs are matched to talkers before anyone
+moves and never again, so a talker who changes output costs score.
 """
 
 import os
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import numpy as np
-from speech import RATE, gain, match, render, separate, span
+from speech import gain, match, render, separate, span
 from tables import print_table
 
-from bssgui.scenes.experiments import meeting
-from bssgui.separation.methods import METHODS
-from bssgui.separation.settings import OPTIONS
+from bssgui.scenes.experiments import conversation, meeting
+from bssgui.separation.settings import OPTIONS, Settings
 
 MOVE = 30
 COLUMNS = {
@@ -30,33 +28,33 @@ COLUMNS = {
     "late": "4 s after a mark 1.5 s late",
     "end": "20–30 s after",
     "unmarked": "2–10 s after, no mark",
-    "alone": "after one talked alone",
-    "hiss": "after a pause",
-    "spare": "3 talkers, 8 mics",
+    "turns": "4 in turns",
+    "spare": "3 at once, 8 mics",
 }
-STAGES = [
-    name for name, option in OPTIONS.items() if option.addition and option.needs in METHODS["fastoss"].traits
-]
-VARIANTS = {
-    "defaults": {},
-    **{
-        f"`--no-{name.replace('_', '-')}`": {name: False}
-        for name in STAGES
-        if name not in ("sources", "prime")
-    },
-    "`--low-latency`": {"low_latency": True},
-    "`--prime`": {"prime": True},
-    "`--published`": {"published": True},
-}
+
+
+def variants() -> dict[str, dict[str, bool]]:
+    """The options of each row. Dereverberation has its own benchmark, with other references."""
+    switches = [name for name, option in OPTIONS.items() if option.addition and option.kind is bool]
+    switches.remove("dereverb")
+    rows: dict[str, dict[str, bool]] = {}
+    for base in Settings(), Settings(published=True):
+        common = {"published": base.published}
+        rows["`--published`" if base.published else "defaults"] = common
+        for name in filter(base.applies, switches):
+            flag = ("--no-" if base.uses(name) else "--") + name.replace("_", "-")
+            label = f"`--published {flag}`" if base.published else f"`{flag}`"
+            rows[label] = common | {name: not base.uses(name)}
+    return rows
 
 
 def jump(seed: int, options: dict) -> dict[str, float]:
-    """4 talkers and 4 mics. One talker jumps; the marked runs have no detector, to show what marks do."""
+    """4 talkers at once and 4 mics. One jumps; the marked runs have no detector, to show what marks do."""
     mixture, images = render(meeting(seed))
     outputs, _ = separate(mixture[span(0, MOVE + 11)], **options)
-    order = match(images, outputs, 22, MOVE - 0.5)
+    order = match(mixture, images, outputs, 22, MOVE - 0.5)
     marked, late = (
-        separate(mixture, marks=[(MOVE + delay, order[0])], **{**options, "detect": False})[0]
+        separate(mixture, marks=[(MOVE + delay, max(order[0], 0))], **options | {"detect": False})[0]
         for delay in (0, 1.5)
     )
     return {
@@ -69,19 +67,11 @@ def jump(seed: int, options: dict) -> dict[str, float]:
     }
 
 
-def pauses(seed: int, options: dict) -> dict[str, float]:
-    """The first 4 s after 40 s in which one of three talkers goes on alone, or there is only hiss."""
-    scene = meeting(seed, 3, 3, seconds=69, movers=0)
-    mixture, images = render(scene)
-    fillings = {
-        "alone": render(replace(scene, talkers=scene.talkers[:1]))[0][span(24, 64)],
-        "hiss": 0.01 * mixture.std() * np.random.default_rng(seed).normal(size=(40 * RATE, 3)),
-    }
-    scores = {}
-    for name, filling in fillings.items():
-        outputs, _ = separate(np.vstack([mixture[span(0, 24)], filling, mixture[span(64, 69)]]), **options)
-        scores[name] = gain(mixture, images, outputs, 64.3, 68.3, match(images, outputs, 14, 24))
-    return scores
+def turns(seed: int, options: dict) -> dict[str, float]:
+    """The second half of a conversation, with the outputs matched in the first."""
+    mixture, images = render(conversation(seed, 4, 4, seconds=80))
+    outputs, _ = separate(mixture, **options)
+    return {"turns": gain(mixture, images, outputs, 40, 80, match(mixture, images, outputs, 0, 40))}
 
 
 def spare(seed: int, options: dict) -> dict[str, float]:
@@ -90,12 +80,9 @@ def spare(seed: int, options: dict) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    results: dict[str, list[dict[str, float]]] = {name: [] for name in VARIANTS}
+    results: dict[str, list[list[float]]] = {name: [] for name in variants()}
     for seed in range(int(sys.argv[1]) if len(sys.argv) > 1 else 8):
-        for name, options in VARIANTS.items():
-            results[name].append(jump(seed, options) | pauses(seed, options) | spare(seed, options))
-    rows = [
-        [name, *(float(np.mean([run[key] for run in runs])) for key in COLUMNS)]
-        for name, runs in results.items()
-    ]
-    print_table(["", *COLUMNS.values()], rows)
+        for name, options in variants().items():
+            scores = jump(seed, options) | turns(seed, options) | spare(seed, options)
+            results[name].append([scores[key] for key in COLUMNS])
+    print_table(["", *COLUMNS.values()], [[name, *np.mean(runs, 0)] for name, runs in results.items()])

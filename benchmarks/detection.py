@@ -2,7 +2,7 @@
 
 python benchmarks/detection.py [SCENES]
 
-One talker jumps at 45 s. The delay counts from when they first speak from the new place, and the scores
+One talker jumps at 45 s, or in their next pause. The delay counts from when they first speak from the new place, and the scores
 are SI-SDR improvements over the 20 s after that. False alarms are counted in the same scenes without the
 jump. Outputs are matched to talkers before it and never again.
 """
@@ -17,41 +17,43 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import numpy as np
-from speech import converse, gain, match, render, separate
+from speech import gain, match, render, separate
 from tables import print_table
 
-from bssgui.scenes.experiments import meeting
+from bssgui.scenes.experiments import conversation, meeting
 from bssgui.scenes.scene import Scene
+from bssgui.separation.method import Event
 
-MOVE, SECONDS = 45, 90
+MOVE = 45
+SECONDS = 100
 CASES = [(2, 4, False), (4, 4, False), (2, 4, True), (3, 4, True), (4, 4, True)]
 HEADER = ["", "right talker first, %", "median delay, s", "false alarms in 5 min"]
-SCORES = ["still", "still, `--no-detect`", "moved", "moved, `--no-detect`", "moved and clicked"]
+SCORES = ["still", "moved", "moved, `--no-detect`", "moved and clicked"]
 
 
-def trial(scene: Scene, turns: bool) -> list[float]:
-    def play(scene: Scene) -> tuple:
-        return converse(scene) if turns else (*render(scene), [(0, 0, SECONDS)])
+def run(mixture: np.ndarray, **options: object) -> tuple[np.ndarray, list[Event]]:
+    outputs, separator = separate(mixture, **options)
+    return outputs, [event for event in separator.events if event.by == "detector"]
 
-    def run(mixture: np.ndarray, **options: object) -> tuple:
-        outputs, separator = separate(mixture, sources=len(scene.talkers), **options)
-        return outputs, [event for event in separator.events if event.by == "detector"]
 
-    mixture, images, spoken = play(scene)
-    heard = next(max(start, MOVE) for who, start, end in spoken if who == 0 and end > MOVE + 0.5)
+def trial(scene: Scene) -> list[float]:
+    mover = scene.talkers[0]
+    heard = mover.next_heard(mover.path[-1][0])
+    mixture, images = render(scene)
     outputs, events = run(mixture)
-    order = match(images, outputs, 20, MOVE)
-    runs = [outputs, run(mixture, detect=False)[0], run(mixture, marks=[(heard + 0.5, order[0])])[0]]
+    order = match(mixture, images, outputs, 10, MOVE)
+    clicks = [(heard + 0.5, order[0])] if order[0] >= 0 else []
+    runs = [outputs, run(mixture, detect=False)[0], run(mixture, marks=clicks)[0]]
     moved = [gain(mixture, images, each, heard, heard + 20, order) for each in runs]
-    first = next((event for event in events if event.time >= MOVE), None)
+    first = next((event for event in events if event.time >= heard), None)
+    right = first is not None and first.source == order[0]
+    delay = first.time - heard if first else np.inf
 
-    stayed = replace(scene.talkers[0], path=scene.talkers[0].path[:1])
-    mixture, images, _ = play(replace(scene, talkers=(stayed, *scene.talkers[1:])))
+    stayed = replace(mover, path=mover.path[:1])
+    mixture, images = render(replace(scene, talkers=(stayed, *scene.talkers[1:])))
     outputs, alarms = run(mixture)
-    runs = [outputs, run(mixture, detect=False)[0]]
-    still = [gain(mixture, images, each, heard, heard + 20, order) for each in runs]
-    right, delay = (first.source == order[0], first.time - heard) if first else (False, np.inf)
-    return [100 * right, delay, len(alarms) * 300 / SECONDS, *still, *moved]
+    still = gain(mixture, images, outputs, heard, heard + 20, match(mixture, images, outputs, 10, MOVE))
+    return [100 * right, delay, len(alarms) * 300 / SECONDS, still, *moved]
 
 
 def summary(trials: list[list[float]]) -> list[float]:
@@ -61,9 +63,10 @@ def summary(trials: list[list[float]]) -> list[float]:
 
 def rows(scenes: int) -> Iterator[list]:
     for talkers, mics, turns in CASES:
-        rooms = [meeting(seed, talkers, mics, seconds=SECONDS, start=MOVE) for seed in range(scenes)]
+        kind = conversation if turns else meeting
+        rooms = [kind(seed, talkers, mics, seconds=SECONDS, movers=1, start=MOVE) for seed in range(scenes)]
         name = f"{talkers} talkers {'in turn' if turns else 'at once'}"
-        yield [name, *summary([trial(room, turns) for room in rooms])]
+        yield [name, *summary([trial(room) for room in rooms])]
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ The input is speech in a simulated room, in which one talker jumps. Python times
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,8 +15,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import numpy as np
-import psutil
-import soundfile as sf
+from commands import run, write_rounds
 from speech import RATE, gain, render, separate
 from tables import print_table
 
@@ -75,6 +73,7 @@ def blocks() -> None:
     for name, options in {
         "defaults": {},
         "low latency": {"low_latency": True},
+        "`--published`": {"published": True},
         "`sw-csv`": {"method": "sw-csv"},
     }.items():
         separate(mixture, **options)
@@ -84,21 +83,6 @@ def blocks() -> None:
         ]
         rows.append([name, *(len(mixture) / RATE / seconds for seconds in spent)])
     print_table(["× real time, 4 ch at 16 kHz", *(f"blocks of {size}" for size in sizes)], rows, 0)
-
-
-def run(*words: object, **environment: str) -> tuple[float, float]:
-    """Wall seconds and peak megabytes of a command."""
-    start, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "bssgui", *map(str, words)]
-    with psutil.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment
-    ) as process:
-        while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.01)
-    if process.returncode:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, peak / 1e6
 
 
 def command() -> None:
@@ -114,9 +98,7 @@ def command() -> None:
         rows = [["`--help`", *run("--help"), np.nan]]
         for method, channels, rate, seconds in cases:
             piece = render(meeting(50, 4, channels, seconds=min(seconds, 60), rate=rate, movers=0))[0]
-            with sf.SoundFile(take, "w", rate, channels, "PCM_16") as file:
-                for _ in range(max(seconds // 60, 1)):
-                    file.write(piece)
+            write_rounds(take, piece, rate, max(seconds // 60, 1))
             words = "separate", take, "-o", out, "--overwrite", "--method", method
             if seconds == 5:
                 rows.append(["the first run ever, 5 s", *run(*words, NUMBA_CACHE_DIR=folder), np.nan])

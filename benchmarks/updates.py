@@ -16,7 +16,7 @@ from tables import print_table
 
 from bssgui.dsp import tiles
 from bssgui.separation.iva.demixer import Adapter, Demixer
-from bssgui.separation.iva.trackers import FastOssTracker, IssTracker, OssTracker, PairTracker
+from bssgui.separation.iva.trackers import FastOssTracker, IssTracker, OssTracker
 
 BINS, FRAMES, CHANNELS = 1025, 100, (2, 4, 6, 8, 16)
 
@@ -43,7 +43,6 @@ def costs(channels: int) -> dict[str, float]:
         "ISS, one source": microseconds(IssTracker(ip.copy(), 0), frames),
         "OSS": microseconds(OssTracker(ip.copy(), 0), frames),
         "FastOSS": microseconds(FastOssTracker(ip.copy(), 0), frames),
-        "two movers": microseconds(PairTracker(ip.copy(), (0, 1)), frames) if channels > 2 else np.nan,
         "demixing": microseconds(ip, frames, update=False),
     }
 
