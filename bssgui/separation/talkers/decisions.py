@@ -7,6 +7,7 @@ from bssgui.separation.talkers.roster import Roster
 
 def advance(roster: Roster, evidence: Evidence) -> Roster:
     """The roster after one more moment. A pure function: docs/methods.md has its diagram."""
+    evidence = places.sifted(roster, evidence)
     roster = places.listen(roster, evidence)
     roster = places.follow(roster, evidence)
     roster = places.discover(roster, evidence)

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 SMALLEST_REACH = 0.06  # ms; delays shorter than this are judged as if they were this long
+WORN = 3.0  # times the power at any other mic, that a talker has at a mic of their own
 
 
 class Location(Struct, frozen=True):
@@ -17,11 +18,18 @@ class Location(Struct, frozen=True):
     delays: tuple[float, ...]  # per mic, in ms after their mean
     levels: tuple[float, ...]  # per mic: its power over their mean, less 1
 
+    @property
+    def worn(self) -> bool:
+        """Whether it is far nearer to one mic than to any other, as at a lapel."""
+        return max(self.levels) > 0.4 and max(self.levels) + 1 > WORN * (sorted(self.levels)[-2] + 1)
+
     def distance(self, other: Location) -> float:
         """About the angle between the two in radians, as seen from a small array."""
         root = math.sqrt(len(self.delays))
         reach = max(math.hypot(*self.delays), math.hypot(*other.delays), SMALLEST_REACH * root)
         by_level = math.dist(self.levels, other.levels) / root
+        if self.worn and other.worn:
+            return by_level  # such mics are too far apart for delays to be measured
         return max(math.dist(self.delays, other.delays) / reach, by_level)
 
     def wave(self, kilohertz: np.ndarray) -> np.ndarray:

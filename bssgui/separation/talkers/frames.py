@@ -28,6 +28,7 @@ def separate(
     parts: np.ndarray,
     references: np.ndarray,
     reach: int,
+    blur: float,
     frames_a_second: float,
     first: int,
     last: int,
@@ -39,8 +40,9 @@ def separate(
     """In the tiles from `first` up to `last`: find the likeliest powers, learn from them, and share out x.
 
     `unit` is x at unit power, and `levels` is `Levels.frame`, whose noise is left holding what the first of
-    the `rounds` made of it. `rows` and `parts` are `Guidance`'s. Fills in `ruled`, the `speech` weights of
-    the bins that each source rules, and `images`: the sources as each row of `references` hears them.
+    the `rounds` made of it. `rows` and `parts` are `Guidance`'s. Fills in `ruled`, the `speech` weights and
+    the power of the bins that each source rules; and `images`, the sources as each row of `references` hears
+    them.
     """
     at = slice(first, last)
     F, R, B, seen, spectra, shares = F[at], R[at], B[at], seen[at], spectra[at], shares[at]
@@ -65,6 +67,7 @@ def separate(
             complexes(p),
             complexes(inverse),
             reals(terms),
+            blur,
             L,
             outer,
             column,
@@ -95,11 +98,11 @@ def separate(
         powers.pool(terms.reshape(-1, bins), 1 if final and reach < bins else reach, pooled.reshape(-1, bins))
         powers.improve(reals(v), reals(pooled), reals(noise), step == 0)
 
-    sums = np.zeros((shares.shape[1], LANES), np.float32)
+    sums = np.zeros((2, shares.shape[1], LANES), np.float32)
     rate = min(1 / (SPECTRUM_SECONDS * frames_a_second), 1.0)
-    powers.count_ruled(reals(v), rows, reals(above), reals(speech[at]), reals(sums))
+    powers.count_ruled(reals(v), rows, reals(above), reals(speech[at]), reals(level), reals(sums))
     powers.note(reals(v), rows, reals(level), reals(shares), reals(spectra), rate)
     for row in rows:
-        ruled[row] = sums[row].sum()
+        ruled[0, row], ruled[1, row] = sums[0, row].sum(), sums[1, row].sum()
     powers.temper(reals(v), rows, activities, reals(level), reals(spectra))
-    updates.images(sources, rows, reals(v), complexes(x), references, complexes(images[at]), L, column)
+    updates.images(sources, rows, reals(v), complexes(x), references, complexes(images[at]), blur, L, column)

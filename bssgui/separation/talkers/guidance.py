@@ -15,6 +15,7 @@ MOVING_MEMORY_SECONDS = 0.4
 LEARNING_SECONDS = 2.0  # of a talker's speech, before they can be held
 SETTLED_SECONDS = 8.0  # after the last place was found, from when less work does as well
 SETTLED_PACE = 3
+GROWTH = 2.0
 BRIEF_SECONDS = 2.5
 WEAR = 0.14  # the share of a walker's covariance that gives way in a moment, for each radian of unrest
 LEAST_WEAR = 0.02  # and that of anyone who is marked
@@ -27,11 +28,12 @@ class Part(NamedTuple):
     activity: float
     memory: float  # in seconds of its own sound
     pace: int  # it learns from every so many frames; with 0 it is held
+    growth: float = GROWTH  # its memory is at most so many times what has been heard of it
 
 
 class Guidance(NamedTuple):
     rows: np.ndarray  # the sources that take part: the background, and then each part's place + 1
-    parts: np.ndarray  # (rows, 3): their activities, memories and paces
+    parts: np.ndarray  # (rows, 4): the rest of each `Part`
     settled: bool
     owners: tuple[int | None, ...]  # the output of every place
     speaking: dict[int, bool]  # the outputs in use
@@ -68,7 +70,7 @@ def guide(roster: Roster) -> Guidance:
                 loosened.append((index, max(WEAR * min(place.unrest, 1), LEAST_WEAR)))
         elif walking and place.spoken > LEARNING_SECONDS:
             pace = 0
-        parts.append(Part(index, max(place.activity, SILENT), memory, pace))
+        parts.append(Part(index, max(place.activity, SILENT), memory, pace, GROWTH if rules.grows else 1e6))
     speaking = dict.fromkeys(roster.outputs, False)
     for place in places:
         if place.output is not None and roster.time - place.heard < SPEAKING_SECONDS:

@@ -36,6 +36,8 @@ class Story:
     unrest: array = field(default_factory=lambda: array("f"))
     heard: array = field(default_factory=lambda: array("b"))
     path: list[tuple[int, Location]] = field(default_factory=list)  # the frames at which it had moved
+    unseen: int = 0  # its first frames, from before it was found
+    hold: float = 0.0  # the seconds over which its activity fades in those
     seed: Learnt | None = None
 
 
@@ -78,8 +80,10 @@ class Scout(TalkerIva):
             story.heard.append(place.heard == roster.time)
             if self.frame % PATH_FRAMES == 0 and place.shown.distance(story.path[-1][1]) > 0.02:
                 story.path.append((self.frame, place.shown))
-            if story.seed is None and place.spoken > SEED_SECONDS:
-                story.seed = self.model.learnt(index)
+            if story.seed is None:
+                story.hold = places.hold_seconds(roster)
+                if place.spoken > SEED_SECONDS:
+                    story.seed = self.model.learnt(index)
         self.frame += 1
 
     def conclude(self) -> list[Story]:
@@ -118,16 +122,15 @@ class Scout(TalkerIva):
                 direct = self.locator.direct(moment, self.onsets.echoes, locations)[index]
                 activity[frame - start] = direct - places.DIRECT_FLOOR
                 heard[frame - start] = direct > SIGHTED
-        # A stray moment is a reflection: only a stretch that runs on to the finding is the talker.
-        gap = self.setup.frames(1.5 + 3 * self.roster.crowding)
+        # A stray moment may be a reflection: only a stretch that runs on to the finding counts as a turn.
+        gap = self.setup.frames(1.5)
         times = np.r_[-gap - 1, np.flatnonzero(heard), len(heard)]
-        breaks = np.flatnonzero(np.diff(times) > gap)
-        first = max(times[breaks[-1] + 1] - self.setup.frames(0.2), 0)
-        hold = self.setup.decay(places.hold_seconds(self.roster))
-        story = Story(place, start + first, path=[(0, place.location)])
-        story.activity.extend(faded(activity[first:], hold).tolist())
-        story.unrest.extend([0.0] * len(story.activity))
-        story.heard.extend(heard[first:].tolist())
+        heard[: times[np.flatnonzero(np.diff(times) > gap)[-1] + 1]] = False
+        story = Story(place, start, path=[(0, place.location)])
+        story.activity.extend(activity.tolist())
+        story.unrest.extend([0.0] * len(activity))
+        story.heard.extend(heard.tolist())
+        story.unseen = len(activity)
         self.stories[place.key] = story
         return story
 
@@ -140,11 +143,3 @@ class Scout(TalkerIva):
             if gone and self.roster.rules.detect and (odds := self.voices.likeness(index, other)) > best:
                 best, mover = odds, owners[old.key]
         return mover
-
-
-def faded(activity: np.ndarray, decay: float) -> np.ndarray:
-    """Each value held on, falling by `decay` a frame."""
-    result, held = np.empty(len(activity), np.float32), 0.0
-    for frame, value in enumerate(activity.tolist()):
-        result[frame] = held = max(held * decay, value)
-    return result

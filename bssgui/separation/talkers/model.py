@@ -21,8 +21,13 @@ SPEECH_HZ = (100, 4000)
 # powers, and how many times more seldom it learns. Speech has little of its power in the upper ones.
 BANDS = ((1500, 4, 1), (TOP_HZ, 2, 2))
 REACH_HZ = 28  # how far to each side a bin's neighbours count toward its power
-DIRECT = 0.8  # the direct sound's part in a first guess of a covariance
+# With many mics, faint echoes outvote the direct sound, and the loudest talker would take all. So these two
+# go from their first value at 4 mics to their second at 7: the direct sound's part in a first guess of a
+# covariance, and the white noise that the model pretends to hear, as a share of the sound.
+DIRECT = (0.8, 0.93)
+BLUR = (0.0, 4e-3)
 RECENT_SECONDS = 0.5  # of sound, that stand for the echoes in that guess
+BY_POWER = 0.25
 RECENT_PACE = 2  # frames, of which one counts there
 LOW_HZ = (150, 1000)  # where a head casts no shadow
 NEAR = 8.0  # times the reference's power there, that a talker has at a mic of their own
@@ -63,6 +68,8 @@ class Model:
         self.x, self.unit = tiles.complex_zeros(2, count, mics)  # the frame; the same at unit power
         self._frames_a_second = setup.rate / setup.hop
         self._recent_forget = setup.decay(RECENT_SECONDS / RECENT_PACE)
+        self._direct = float(np.interp(mics, (4, 7), DIRECT)) if setup.settings.uses("align") else 0.0
+        self._blur = float(np.interp(mics, (4, 7), BLUR))
         self._ones = tiles.real_zeros(1, count) + 1
         self._frames = 0
 
@@ -105,9 +112,8 @@ class Model:
     def anchor(self, place: int, location: Location, share: float) -> None:
         """Move a place's covariance toward direct sound from `location`, with echoes as just now."""
         kilohertz = np.arange(len(self.R) * LANES) * (self.setup.rate / self.setup.fft / 1000)
-        direct = DIRECT if self.setup.settings.uses("align") else 0.0
         wave = tiles.tiled(location.wave(kilohertz))
-        updates.anchor(self.F, self.R, place + 1, wave, self.mixture[:, 0], direct, share)
+        updates.anchor(self.F, self.R, place + 1, wave, self.mixture[:, 0], self._direct, share)
 
     def learnt(self, place: int) -> Learnt:
         """A copy of what is known of a place, or with -1 of the background."""
@@ -134,10 +140,11 @@ class Model:
         (tiles, len(mics), sources). `run` maps a function over the bands, perhaps on two threads.
         """
         images = np.empty((len(self.x), *mics.shape, 2, LANES), np.float32)
-        ruled = np.zeros((len(self._bands), len(self.ruled)), np.float32)
+        ruled = np.zeros((len(self._bands), 2, len(self.ruled)), np.float32)
         sources = self.F, self.R, self.B, self.seen, self.spectra, self.shares
         frame = self.x, self.unit, self.levels.frame, self._speech, self._frames
-        plan = guidance.rows, guidance.parts, mics, self._reach, self._frames_a_second
+        blur = self._blur / 4 if guidance.settled else self._blur
+        plan = guidance.rows, guidance.parts, mics, self._reach, blur, self._frames_a_second
 
         def in_band(number: int) -> None:
             first, last, rounds, slower = self._bands[number]
@@ -146,7 +153,9 @@ class Model:
 
         for _ in run(in_band, range(len(self._bands))):
             pass
-        self.ruled = ruled.sum(0)
+        bins, power = ruled.sum(0)
+        # Music has few bins that stand out, so a place that rules the power counts as well.
+        self.ruled = np.maximum(bins, power * np.float32(BY_POWER / (self.levels.frame[0].sum() + 1e-30)))
         self.levels.correct()
         return images
 
@@ -155,7 +164,9 @@ class Model:
         rows = np.array([0, *(place + 1 for place in places)])
         scales = np.array([1.0, *weights], np.float32)[:, None, None]
         v = np.ascontiguousarray(self.spectra.swapaxes(0, 1)[rows]) * scales + np.float32(1e-30)
-        return updates.filters(self.R, rows, v / v.sum(0) + np.float32(1e-6), self.F.shape[2], mic)
+        return updates.filters(
+            self.R, rows, v / v.sum(0) + np.float32(1e-6), self.F.shape[2], mic, self._blur / 4
+        )
 
     def own_mics(self, reference: int) -> list[int]:
         """For each place, a mic that hears it far better than the reference does, or else the reference."""

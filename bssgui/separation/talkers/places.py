@@ -72,6 +72,21 @@ def hold_seconds(roster: Roster) -> float:
     return HOLD_SECONDS + CROWD_HOLD_SECONDS * roster.crowding**2
 
 
+def sifted(roster: Roster, evidence: Evidence) -> Evidence:
+    """Where everyone wears a mic, a sound that is near to none of them is two wearers at once."""
+    places = roster.places
+    if (
+        len(places) < 2
+        or len(places[0].location.levels) < 3
+        or not all(place.location.worn for place in places)
+    ):
+        return evidence
+    loudest, unexplained = (
+        seen if seen and seen.location.worn else None for seen in (evidence.loudest, evidence.unexplained)
+    )
+    return replace(evidence, loudest=loudest, unexplained=unexplained)
+
+
 def follow(roster: Roster, evidence: Evidence) -> Roster:
     """Move a place toward each sighting that is within its reach."""
     loudest, unexplained = evidence.loudest, evidence.unexplained

@@ -14,16 +14,23 @@ NOISE_MARGIN = 2.0  # the outputs take the noise to be so much louder than it se
 
 @subroutine
 def count_ruled(
-    v: np.ndarray, rows: np.ndarray, above: np.ndarray, weights: np.ndarray, ruled: np.ndarray
+    v: np.ndarray,
+    rows: np.ndarray,
+    above: np.ndarray,
+    weights: np.ndarray,
+    level: np.ndarray,
+    ruled: np.ndarray,
 ) -> None:
-    """Add up the `weights` of the bins that each source rules, as far as they stand `above` the noise."""
+    """Add up the `weights` and the `level` of the bins that each source rules, if `above` the noise."""
     for t in range(len(above)):
         total = spread(1e-12)
         for k in range(len(rows)):
             total += v[k, t]
-        scale, weight = 1.0 / total, above[t] * weights[t]
+        scale = 1.0 / total
         for k in range(len(rows)):
-            ruled[rows[k]] += weight * power(power(maximum(v[k, t] * scale, 1e-4)))
+            rules = above[t] * power(power(maximum(v[k, t] * scale, 1e-4)))
+            ruled[0, rows[k]] += rules * weights[t]
+            ruled[1, rows[k]] += rules * level[t]
 
 
 @subroutine

@@ -75,15 +75,16 @@ class Rules(Struct, frozen=True):
     skip_pauses: bool = True
     quick_start: bool = True
     memory: float = MEMORY_SECONDS
+    grows: bool = True  # the memory starts short, unless a forgetting factor is set
 
     @classmethod
     def of(cls, setup: Setup) -> Rules:
         settings = setup.settings
         switches = {
-            name: settings.uses(name) or not settings.applies(name) for name in cls.__struct_fields__[:-1]
+            name: settings.uses(name) or not settings.applies(name) for name in cls.__struct_fields__[:-2]
         }
         memory = setup.hop / setup.rate / (1 - settings.forget) if settings.forget else MEMORY_SECONDS
-        return cls(**switches, memory=memory)
+        return cls(**switches, memory=memory, grows=not settings.forget)
 
 
 class Roster(Struct, frozen=True):

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from bssgui.separation.setup import Setup
-from bssgui.separation.talkers.hindsight import Story, faded
+from bssgui.separation.talkers.hindsight import Story
 from bssgui.separation.talkers.roster import WALKING, Place, Roster
 
 LEAD_SECONDS = 0.1  # over which activity fades backward in time
@@ -33,7 +33,9 @@ class Script:
             curves = np.pad(
                 np.array([story.activity, story.unrest, story.heard], np.float32).T, [(lead, 0), (0, 0)]
             )
-            curves[::-1, 0] = faded(curves[::-1, 0], setup.decay(LEAD_SECONDS))
+            unseen = slice(lead + story.unseen)
+            curves[unseen, 0] = _faded(curves[unseen, 0], setup.decay(story.hold))
+            curves[::-1, 0] = _faded(curves[::-1, 0], setup.decay(LEAD_SECONDS))
             curves[:-early, 2] = np.maximum(curves[:-early, 2], curves[early:, 2])
             self._curves.append(curves)
 
@@ -87,3 +89,11 @@ class Script:
             done = (np.cumsum(curves[:, 2]) >= heard) | (curves[:, 1] > 2 * WALKING)
             ends.append(start + int(done.argmax() if done.any() else len(done) - 1))
         return ends
+
+
+def _faded(activity: np.ndarray, decay: float) -> np.ndarray:
+    """Each value held on, falling by `decay` a frame."""
+    result, held = np.empty(len(activity), np.float32), 0.0
+    for frame, value in enumerate(activity.tolist()):
+        result[frame] = held = max(held * decay, value)
+    return result

@@ -17,6 +17,7 @@ QUIET, BRIEF = 0.02, 0.1  # of that: too little to look at, in a moment and in t
 SYLLABLE = 0.3  # of that: a clear onset
 UNFAMILIAR = 0.6  # a band is wholly so if its cosine with every known place is this far below 1
 ECHO_SHARE = 0.7  # a sound this much weaker than a known place's may be its reflection
+DRY = 0.9  # the mean cosine of all the phase differences, in sound that has neither delays nor echoes
 UNFAMILIAR_BONUS = 1.25
 
 
@@ -120,10 +121,10 @@ def _sight(
 
     Returns how clear the first is, and for each how much better the onsets are explained with it.
     """
-    mics, extra, total = found.shape[2], patterns[-1], weights[0].sum()
+    extra, total = patterns[-1], weights[0].sum()
     parts, left = np.zeros(len(patterns)), np.empty_like(extra)
-    for i in range(mics):  # levels cannot be told from a residue, so both take those of the whole
-        found[:, 1, i] = max(recent[0, :, i * (i + 3)].sum() / total * mics**0.5 / LEVEL_WEIGHT, -1)
+    for which in range(2):
+        _levels(recent[which], weights[which], found[which, 1])
     _add(recent[0], -0.5, weights[0], patterns[0], left)
     locate(left, turns, table, found[0, 0])
     direct_pattern(found[0], turns, extra)
@@ -141,6 +142,34 @@ def _sight(
         if before - after < 0.015:
             break
     return loudness, first, _novelty(before, after, parts)
+
+
+@kernel
+def _levels(pattern: np.ndarray, weights: np.ndarray, levels: np.ndarray) -> None:
+    """Fill in the mean levels of a pattern's bands.
+
+    In a room the bands scatter about one talker's levels. With no echoes, as in panned music, each band is
+    one source's or another's, so only those like the strongest count.
+    """
+    mics, bands = len(levels), len(weights)
+    each, dryness = np.empty((bands, mics)), 0.0
+    for band in range(bands):
+        for i in range(mics):
+            each[band, i] = pattern[band, i * (i + 3)] / (weights[band] + 1e-9) * mics**0.5 / LEVEL_WEIGHT
+            for j in range(i):
+                dryness += pattern[band, i * (i + 1) + 2 * j] * (mics * (mics - 1) / 2) ** -0.5
+    strongest, total = weights.argmax(), 1e-9
+    levels[:] = 0
+    for band in range(bands):
+        gap = 0.0
+        for i in range(mics):
+            gap += (each[band, i] - each[strongest, i]) ** 2 / mics
+        if dryness < DRY * weights.sum() or gap < 0.3**2:
+            total += weights[band]
+            for i in range(mics):
+                levels[i] += weights[band] * each[band, i]
+    for i in range(mics):
+        levels[i] = max(levels[i] / total, -1)
 
 
 @kernel

@@ -25,15 +25,17 @@ PRIOR_FRAMES = 6.0  # that the first guess of a covariance counts for
 
 
 @subroutine
-def _factorise(R: np.ndarray, rows: np.ndarray, v: np.ndarray, t: int, mics: int, L: np.ndarray) -> None:
-    """The Cholesky factor of Σ in tile t."""
+def _factorise(
+    R: np.ndarray, rows: np.ndarray, v: np.ndarray, t: int, mics: int, blur: float, L: np.ndarray
+) -> None:
+    """The Cholesky factor of Σ in tile t, with `blur` times its mean power added to every mic."""
     for index in range(len(L)):
         L[index] = v[0, t] * R[t, rows[0], index]
     for k in range(1, len(rows)):
         weight, source = v[k, t], R[t, rows[k]]
         for index in range(len(L)):
             L[index] += weight * source[index]
-    cholesky(L, mics, LOADING * trace(L, mics) + 1e-12, L)
+    cholesky(L, mics, (LOADING + blur / mics) * trace(L, mics) + 1e-12, L)
 
 
 @subroutine
@@ -45,6 +47,7 @@ def weigh(
     p: np.ndarray,
     inverse: np.ndarray,
     terms: np.ndarray,
+    blur: float,
     L: np.ndarray,
     outer: np.ndarray,
     scratch: np.ndarray,
@@ -52,7 +55,7 @@ def weigh(
     """Fill in p, Σ⁻¹, and the (2, rows, tiles) `terms`: v_k pᴴ R_k p and v_k tr(Σ⁻¹ R_k)."""
     mics = x.shape[1]
     for t in range(len(x)):
-        _factorise(R, rows, v, t, mics, L)
+        _factorise(R, rows, v, t, mics, blur, L)
         for m in range(mics):
             p[t, m] = x[t, m]
         solve(L, p[t])
@@ -87,13 +90,14 @@ def images(
     x: np.ndarray,
     references: np.ndarray,
     y: np.ndarray,
+    blur: float,
     L: np.ndarray,
     p: np.ndarray,
 ) -> None:
     """The multichannel Wiener filter: y, (tiles, references, rows), is each source at each of its mics."""
     mics = x.shape[1]
     for t in range(len(x)):
-        _factorise(R, rows, v, t, mics, L)
+        _factorise(R, rows, v, t, mics, blur, L)
         for m in range(mics):
             p[m] = x[t, m]
         solve(L, p)
@@ -106,13 +110,15 @@ def images(
 
 
 @kernel
-def filters(R: np.ndarray, rows: np.ndarray, v: np.ndarray, mics: int, reference: int) -> np.ndarray:
+def filters(
+    R: np.ndarray, rows: np.ndarray, v: np.ndarray, mics: int, reference: int, blur: float
+) -> np.ndarray:
     """The same as filters, (tiles, rows, mics)."""
     result = np.empty((len(R), len(rows), mics, 2, LANES), np.float32)
     L = complexes(np.empty((R.shape[2], 2, LANES), np.float32))
     R, v, g = complexes(R), reals(v), complexes(result)
     for t in range(len(g)):
-        _factorise(R, rows, v, t, mics, L)
+        _factorise(R, rows, v, t, mics, blur, L)
         for k in range(len(rows)):
             for m in range(mics):
                 g[t, k, m] = v[k, t] * entry(R[t, rows[k]], m, reference)
@@ -164,7 +170,7 @@ def steer(
             memory = max(parts[k, 1] * frames_a_second / pace, 3.0)
             share = minimum(expected[k, t] * (1 / mics), 1.0)
             seen[t, row] = minimum(seen[t, row] + share, memory)
-            forget = 1.0 - share / minimum(2.0 * seen[t, row], memory)
+            forget = 1.0 - share / minimum(parts[k, 3] * seen[t, row], memory)
             for index in range(len(L)):
                 sums[index] = forget * sums[index] + v[k, t] * inverse[t, index]
             cholesky(sums, mics, 3 * LOADING * trace(sums, mics), L)
