@@ -2,9 +2,9 @@
 
 python benchmarks/detection.py [SCENES]
 
-One talker jumps at 45 s, or in their next pause. The delay counts from when they first speak from the new place, and the scores
-are SI-SDR improvements over the 20 s after that. False alarms are counted in the same scenes without the
-jump. Outputs are matched to talkers before it and never again.
+One talker jumps at 45 s, or in their next pause. The delay counts from when they first speak from the new
+place, and the scores are SI-SDR improvements over the 20 s after that. False alarms are counted in the same
+scenes without the jump. Outputs are matched to talkers before it and never again.
 """
 
 import os

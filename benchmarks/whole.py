@@ -33,7 +33,7 @@ TALKERS = (3, 4)  # by turns
 
 
 def by_fastmnmf2(mixture: np.ndarray, talkers: int) -> np.ndarray:
-    """The `fastmnmf` baseline is the first FastMNMF. This is its successor, with the same window and steps."""
+    """The `fastmnmf` baseline is the first FastMNMF. This, its successor, has the same settings."""
     setup = Setup.resolve(Settings("fastmnmf"), mixture.shape[1], RATE)
     values = setup.settings.parameters
     stft = ShortTimeFFT.from_window("hann", RATE, setup.fft, setup.fft - setup.hop)

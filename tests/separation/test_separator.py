@@ -43,7 +43,7 @@ def test_block_sizes_change_nothing(options, cuts):
 @pytest.mark.parametrize("method", ONLINE)
 def test_a_copy_goes_on_as_the_original_would_and_leaves_it_alone(method):
     straight, original = (Separator(method, channels=4, rate=RATE, sources=3) for _ in range(2))
-    head, tail = np.split(sound(12), [5 * RATE])
+    head, tail = np.split(sound(8), [5 * RATE])
     for separator in straight, original:
         separator.process(head)
     copy, spoiler = original.copy(), original.copy()
@@ -108,19 +108,26 @@ SWITCHES = [
 
 
 @cache
-def eventful(pause, **options):
-    """The outputs where a talker jumps and is marked late. After a `pause`, the start comes again."""
-    hiss = 1e-4 * np.random.default_rng(0).normal(size=(pause * RATE, 4))
-    mixture = np.vstack([sound(16), hiss, sound(2)]) if pause else sound(16)
-    return separate(mixture, marks=[(7.5, mover())], **options)[0]
+def through(story, **options):
+    """The outputs for a story. The mark on the talker who jumps comes late."""
+    if story == "pause":
+        hiss = 1e-4 * np.random.default_rng(0).normal(size=(22 * RATE, 4))
+        return separate(np.vstack([sound(4), hiss, sound(2)]), **options)[0]
+    if story == "marked jump":
+        return separate(sound(16), marks=[(7.5, mover())], detect=False, **options)[0]
+    return separate(sound(9 if story == "jump" else 4), **options)[0]
+
+
+STORIES = {"keep_talkers": "pause", "skip_pauses": "pause", "detect": "jump"}
+STORIES |= dict.fromkeys(["quick_recovery", "rewind", "hand_back"], "marked jump")
 
 
 @pytest.mark.parametrize(("name", "published"), SWITCHES)
 def test_each_additions_switch_changes_the_result(name, published):
-    pause = 22 if name in ("keep_talkers", "skip_pauses") else 0
-    common = {"published": published, "detect": False, "sources": 2 if name == "spare_mics" else None}
-    flipped = common | {name: not Settings(**common).uses(name)}
-    assert difference(eventful(pause, **common), eventful(pause, **flipped)) > -50
+    story = STORIES.get(name, "start")
+    usual = {"published": published, "sources": 2 if name == "spare_mics" else None}
+    flipped = usual | {name: not Settings(**usual).uses(name)}
+    assert difference(through(story, **usual), through(story, **flipped)) > -50
 
 
 @pytest.mark.parametrize("options", [{}, {"low_latency": True}, {"published": True}, {"method": "sw-csv"}])

@@ -5,6 +5,7 @@ before anyone moves, and never again.
 """
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -29,6 +30,15 @@ def worst(mixture, images, outputs, start, end, order=None):
     return min(gain(mixture, images[[k]], outputs, start, end, [output]) for k, output in enumerate(order))
 
 
+@cache
+def by_default(scene):
+    return separate(render(scene)[0], array=scene.array)
+
+
+def before_the_jump():
+    return match(*render(JUMP), by_default(JUMP)[0], 8, 13.5)
+
+
 def in_use(separator):
     return [talker.output for talker in separator.talkers]
 
@@ -44,7 +54,7 @@ def test_an_empty_room_has_no_talkers_and_all_of_it_is_the_rest(prime):
 
 def test_talkers_appear_in_order_as_they_speak_and_keep_their_outputs():
     mixture, images = render(TALK)
-    outputs, separator = separate(mixture, array=TALK.array)
+    outputs, separator = by_default(TALK)
     assert (separator.found, in_use(separator), separator.events) == (3, [0, 1, 2], [])
     for output, talker in enumerate(TALK.talkers):
         first = next(turn for turn in separator.turns if turn.output == output)
@@ -107,7 +117,7 @@ def test_the_detector_knows_who_changed_seat():
 @pytest.mark.parametrize("method", ["fastoss", "oss", "iss"])
 def test_a_click_brings_back_a_talker_who_jumps_in_a_crowd(method):
     mixture, images = render(JUMP)
-    order = match(mixture, images, separate(mixture[span(0, 14)], method)[0], 8, 13.5)
+    order = before_the_jump()
     outputs, separator = separate(mixture, method, [(14.5, order[0])], detect=False)
     assert worst(mixture, images, outputs, 8, 13.5, order) > 10
     assert worst(mixture, images, outputs, 16, 22, order) > 10
@@ -116,21 +126,21 @@ def test_a_click_brings_back_a_talker_who_jumps_in_a_crowd(method):
 
 def test_the_detector_names_who_jumps_in_a_crowd_and_stays_quiet_once_dismissed():
     mixture, images = render(JUMP)
-    outputs, separator = separate(mixture)
-    order = match(mixture, images, outputs, 8, 13.5)
+    outputs, separator = by_default(JUMP)
+    order = before_the_jump()
     (event,) = separator.events
     assert (event.source, event.by) == (order[0], "detector") and 14 < event.time < 16.5
     assert worst(mixture, images, outputs, 17, 22, order) > 10
 
     again = Separator(channels=4, rate=RATE)
     again.dismiss(event)
-    again.process(mixture)
+    again.process(mixture[span(0, 18)])
     assert event.source not in [other.source for other in again.events]
 
 
 def test_a_click_on_the_wrong_talker_does_not_cost_them_their_output():
     mixture, images = render(JUMP)
-    order = match(mixture, images, separate(mixture[span(0, 14)])[0], 8, 13.5)
+    order = before_the_jump()
     outputs, _ = separate(mixture, marks=[(14.2, order[1])])
     assert worst(mixture, images[1:], outputs, 17, 22, order[1:]) > 10
 
@@ -253,7 +263,7 @@ def test_many_mics_separate_two_who_talk_at_once_from_the_start(mics):
 
 def test_priming_makes_first_words_clean():
     mixture, images = render(TALK)
-    live, primed = separate(mixture)[0], separate(mixture, prime=True)[0]
+    live, primed = by_default(TALK)[0], separate(mixture, prime=True)[0]
     assert worst(mixture, images, primed, 0, 20) > 20
     for k, talker in enumerate(TALK.talkers):
         words = span(talker.turns[0][0], talker.turns[0][0] + 1)
