@@ -17,6 +17,8 @@ from bssgui.separation.talkers.onsets import LEVEL_WEIGHT
 TILES = 4
 BINS = TILES * LANES
 FRAMES_A_SECOND = 16.0
+BLUR = 0.01
+GROWTH = 2.0
 ROWS = np.array([0, 1, 3])  # source 2 is silent
 TURNS = (2 * np.pi * (0.3 + 0.1875 * np.arange(40))).astype(np.float32)  # radians per ms
 
@@ -48,10 +50,15 @@ def triangle(matrices):
     return matrices[..., *np.tril_indices(matrices.shape[-1])]
 
 
+def blurred(covariance):
+    power = np.einsum("...ii->...i", covariance).mean(-1)
+    return covariance + BLUR * power[..., None, None] * np.eye(covariance.shape[-1])
+
+
 def wiener(R, v):
     """(bins, sources, mics, mics): each source's image from the microphones."""
     parts = v.T[:, :, None, None] * R
-    return parts @ np.linalg.inv(parts.sum(1, keepdims=True))
+    return parts @ np.linalg.inv(blurred(parts.sum(1, keepdims=True)))
 
 
 def pooled(terms, reach):
@@ -66,13 +73,13 @@ def plain_frame(F, B, seen, spectra, shares, x, background, priors, memories, ro
     wishes = priors[1:, None] * (shares.T[1:] + powers.DOUBT) ** 0.75
     v = np.vstack([background, wishes / wishes.sum(0) * np.maximum(1 - background, powers.LEAST)])
     for step in range(rounds):
-        inverse = np.linalg.inv(np.einsum("kf,fkij->fij", v, R))
+        inverse = np.linalg.inv(blurred(np.einsum("kf,fkij->fij", v, R)))
         p = np.einsum("fij,fj->fi", inverse, unit)
         heard = v * np.einsum("fi,fkij,fj->kf", p.conj(), R, p).real
         expected = v * np.einsum("fij,fkji->kf", inverse, R).real
         if step == rounds - 1:
             share = np.minimum(expected.T / mics, 1)
-            forget = 1 - share / np.minimum(2 * np.minimum(seen + share, memories), memories)
+            forget = 1 - share / np.minimum(GROWTH * np.minimum(seen + share, memories), memories)
             weights = v.T[:, :, None, None]
             B = forget[:, :, None, None] * B + weights * inverse[:, None]
             slope = weights * (square(p[:, :, None]) - inverse)[:, None]
@@ -115,10 +122,10 @@ class Frame:
         ones = tiled(np.ones(BINS))
         levels = np.array([tiled(level), tiled(self.background), ones])
         heard = tiled(self.x), tiled(self.x / np.sqrt(level)[:, None]), levels, ones, 0
-        parts = np.column_stack([self.priors**2, self.memories / FRAMES_A_SECOND, paces])
-        plan = ROWS, parts, self.references, reach, FRAMES_A_SECOND, 0, TILES, rounds, 1
+        parts = np.column_stack([self.priors**2, self.memories / FRAMES_A_SECOND, paces, [GROWTH] * 3])
+        plan = ROWS, parts, self.references, reach, BLUR, FRAMES_A_SECOND, 0, TILES, rounds, 1
         y = tiles.complex_zeros(TILES, *self.references.shape)
-        frames.separate(*sources, *heard, *plan, np.zeros(4, np.float32), y)
+        frames.separate(*sources, *heard, *plan, np.zeros((2, 4), np.float32), y)
         return *map(untiled, (y, F, R, B)), spectra.swapaxes(1, 2).reshape(BINS, -1)
 
 
@@ -130,7 +137,6 @@ def test_a_frame_is_shared_out_and_learnt_from_as_the_equations_say(mics, rounds
     y, *learnt = frame.by_kernel(rounds, reach)
     for plain, fast in zip(expected, [y, *(one[:, ROWS] for one in learnt)], strict=True):
         assert difference(plain, fast) < -55
-    assert difference(frame.x[:, 0], y[:, 0].sum(1)) < -55
 
 
 def test_a_silent_or_held_source_learns_nothing_and_a_slow_one_in_every_other_tile():
@@ -144,7 +150,9 @@ def test_a_silent_or_held_source_learns_nothing_and_a_slow_one_in_every_other_ti
 def test_the_linear_filters_are_wiener_filters(mics):
     frame = Frame(mics)
     R, v = square(frame.F), frame.shares.T[ROWS]
-    filters = updates.filters(tiled(triangle(R)), ROWS, v.reshape(3, TILES, LANES).astype("f4"), mics, 1)
+    filters = updates.filters(
+        tiled(triangle(R)), ROWS, v.reshape(3, TILES, LANES).astype("f4"), mics, 1, BLUR
+    )
     assert difference(wiener(R[:, ROWS], v)[:, :, 1], untiled(filters)) < -55
 
 

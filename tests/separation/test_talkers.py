@@ -208,10 +208,14 @@ def test_a_copied_channel_is_named_and_left_out():
     assert worst(mixture, images, outputs, 0, 20) > 14
 
 
-@pytest.mark.xfail(reason="delays between far mics are unreliable, and make several places of one")
-def test_each_wearer_of_a_lapel_mic_is_heard_at_their_own():
-    places = [np.subtract((*talker.place(0), 1.2), TALK.array_at) for talker in TALK.talkers]
-    scene = replace(TALK, array=Geometry(0.9 * np.array(places)), diffuse_noise_db=None)
+EARLY_OVERLAP = pytest.mark.xfail(reason="the first wearer's place slides away when the second interrupts")
+
+
+@pytest.mark.parametrize("seed", [2, pytest.param(0, marks=EARLY_OVERLAP)])
+def test_each_wearer_of_a_lapel_mic_is_heard_at_their_own(seed):
+    scene = conversation(seed, 3, seconds=20, turn=(2, 4), noise_db=None)
+    places = [np.subtract((*talker.place(0), 1.2), scene.array_at) for talker in scene.talkers]
+    scene = replace(scene, array=Geometry(0.9 * np.array(places)))
     alone = [Renderer(replace(scene, talkers=(talker,))).render()[0] for talker in scene.talkers]
     alone = [0.02 * heard / heard.std() for heard in alone]
     outputs, separator = separate(sum(alone))
@@ -246,15 +250,20 @@ def plucks(seed, pitches, beat):
     return 0.1 * np.concatenate(notes)
 
 
-def test_two_panned_instruments_are_separated():
+NEAR_PANS = pytest.mark.xfail(reason="near pans that always sound together are not told apart")
+
+
+@pytest.mark.parametrize(
+    "pans", [[[0.95, 0.2], [0.3, 0.9]], pytest.param([[0.9, 0.4], [0.4, 0.9]], marks=NEAR_PANS)]
+)
+def test_two_panned_instruments_are_separated(pans):
     played = np.array([plucks(0, [196, 220, 247, 294], 0.4), plucks(1, [330, 392, 440, 523], 0.3)])
-    pans = np.array([[0.95, 0.2], [0.3, 0.9]])
+    pans = np.array(pans)
     mixture = played.T @ pans
     outputs, _ = separate(mixture, sources=2)
     assert gain(mixture, played * pans[:, :1], outputs, 4, 12) > 12
 
 
-@pytest.mark.xfail(reason="echoes outvote the direct sound")
 @pytest.mark.parametrize("mics", [6, 8])
 def test_many_mics_separate_two_who_talk_at_once_from_the_start(mics):
     mixture, images = render(meeting(1, 2, mics, seconds=10, movers=0))
