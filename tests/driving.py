@@ -11,15 +11,18 @@ from bssgui.engine.snapshot import COLUMN_RATE
 PATIENCE = 150  # seconds; a first run compiles the kernels
 
 
-def talkers(seconds, channels=3, rate=16000, seed=0):
-    """(samples, channels): as many noises that swell and fade like speech, mixed."""
+def talkers(seconds, channels=3, rate=16000, seed=0, count=None):
+    """(samples, channels): `count` noises, or one a channel, in syllables from all round a small circle."""
     random = np.random.default_rng(seed)
     samples = round(seconds * rate)
-    swell = random.exponential(size=(samples * 5 // rate + 1, channels)).repeat(rate // 5, 0)[:samples]
-    sources = random.laplace(size=(samples, channels)) * swell
-    return (0.004 * sources @ (np.eye(channels) + 0.4 * random.normal(size=(channels, channels)))).astype(
-        "f4"
-    )
+    syllable, count = rate // 8, count or channels
+    swell = 0.02 + 0.3 * random.random((samples // syllable + 1, count)) ** 4
+    swell[np.arange(len(swell)), np.arange(len(swell)) % count] = 2
+    sources = random.laplace(size=(samples, count)) * swell.repeat(syllable, 0)[:samples]
+    turns = 2 * np.pi * np.arange(channels) / channels
+    delays = np.rint(rate / 4000 * np.cos(turns[:, None] - turns[:count])).astype(int)  # (mics, sources)
+    mics = [sum(map(np.roll, sources.T, lags)) for lags in delays]
+    return (0.004 * np.column_stack(mics) + 1e-5 * random.normal(size=(samples, channels))).astype("f4")
 
 
 def outputs_in(folder):

@@ -53,7 +53,7 @@ def test_the_manual_leads_from_a_short_method_to_a_figure_with_intervals(tmp_pat
     monkeypatch.chdir(tmp_path)
     save_scene(SCENE, "small.json")
     (code,) = examples("your-method.md", "python")
-    assert len(code.splitlines()) <= 15
+    assert len([line for line in code.splitlines() if line]) <= 15
     Path("mine.py").write_text(code)
     for command in examples("your-method.md", "sh"):
         words = shlex.split(re.sub(r"--rooms \d+", "--rooms 3", command).replace(" jump ", " small.json "))

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.skipif(not rigs.AVAILABLE, reason="needs PulseAudio")
 
 RATE = 16000
 ARRAY, SMALL = Microphone("array"), Settings(fft=1024, sources=2)
-SOUND = talkers(120, 4)
+SOUND = talkers(120, 4, count=2)
 
 
 @pytest.fixture
@@ -81,6 +81,7 @@ def inputs_in(take):
 def test_a_take_with_marks_and_a_change_of_method_loses_nothing_and_runs_again(rig, running, tmp_path):
     take, rest = tmp_path / "take", tmp_path / "take part 2"
     assert (running.snapshot.stream.channels, running.snapshot.stream.rate) == (4, RATE)
+    running.do(until=lambda snapshot: snapshot.beams and len(snapshot.beams.view.talkers) == 2)
     record_for(running, 0.4, do.Record(take))
     assert [mark.source for mark in record_for(running, 0.4, do.Mark(1)).marks if mark.by == "user"] == [1]
     assert running.notice(do.Configure(Settings("ip", fft=512, sources=2))).folder == take
