@@ -134,7 +134,7 @@ def test_a_replay_is_heard_though_muted_and_teaches_nothing(rig, running, tmp_pa
 
 
 def test_when_the_cpu_falls_behind_adaptation_is_shed_and_the_take_still_runs_again(running, tmp_path):
-    record_for(running, 0.2, do.Record(tmp_path / "take"))
+    record_for(running, 0.2, do.Mute(False), do.Record(tmp_path / "take"))  # a listener cannot wait
     os.kill(running.pid, signal.SIGSTOP)
     time.sleep(2)
     os.kill(running.pid, signal.SIGCONT)

@@ -18,11 +18,12 @@ LATE_SECONDS = 15.0  # after a place is found, in which a mark can still be abou
 GRACE_SECONDS = 0.4  # for which a place may still seem to be heard after its talker has left
 WAIT_SECONDS = 2.0  # for the others in a crowd to speak up, before a place is given to anyone
 CROWD = 0.6  # the crowding above which a talker's silence means something
-COMPANY = 0.3  # and the company that they must have kept
+COMPANY = 0.2  # and the company that they must have kept
+GATHERING_SECONDS = 10.0  # after a crowd's first word, in which its softer voices are still being found
 DROPOUT = 5.0  # log odds for each second of such a silence
 SURE = 3.0  # the log odds at which the detector names a mover
 LEAD = 4.0  # by which they must beat the next, unless the wait is over
-CLASH_SECONDS = 0.5  # of an old place being heard, which shows that its talker did not move
+CLASH_SECONDS = 0.35  # of an old place being heard, which shows that its talker did not move
 VACATED_SECONDS = 15.0  # of talk at the new place, after which the old one is forgotten
 STILL_SECONDS = 2.5  # of being heard without walking, which end a move
 PATIENCE_SECONDS = 60.0  # to wait for a marked talker to speak
@@ -112,7 +113,7 @@ def review(roster: Roster, evidence: Evidence) -> Roster:
         if place.basis not in ("click", "detector") or place.output is None:
             continue
         older = [old for old in roster.places_of(place.output) if old.key < place.key and old.basis != "user"]
-        heard = max((old.heard for old in older), default=math.inf)
+        heard = max((old.confirmed for old in older), default=math.inf)
         if heard == roster.time and place.clash > CLASH_SECONDS:
             roster = _without_move(roster, place.output)
             roster = roster.with_place(
@@ -150,13 +151,18 @@ def _is_open(roster: Roster, place: Place) -> bool:
 def _is_absent(roster: Roster, output: int, place: Place) -> bool:
     """Whether a talker has not been heard since `place` was found."""
     return all(
-        old.key < place.key and old.heard < place.found + GRACE_SECONDS for old in roster.places_of(output)
+        old.key < place.key and old.confirmed < place.found + GRACE_SECONDS
+        for old in roster.places_of(output)
     )
 
 
 def _dropout(roster: Roster, old: Place, place: Place) -> float:
     """The log odds that the talker of `old` is at `place`, from their falling silent in a crowd."""
-    if roster.crowding < CROWD or old.company < COMPANY:
+    if (
+        roster.crowding < CROWD
+        or old.company < COMPANY
+        or place.found - roster.places[0].found < GATHERING_SECONDS
+    ):
         return 0.0
     return DROPOUT * min(roster.time - max(old.heard, place.found - 0.5) + 0.01, 1.0)
 

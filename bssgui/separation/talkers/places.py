@@ -16,6 +16,7 @@ from bssgui.separation.talkers.roster import Candidate, Place, Roster
 DIRECT_FLOOR, CLEAR_DIRECT = 0.13, 0.35  # of the onsets
 SHARE_FLOOR, CLEAR_SHARE = 0.1, 0.04  # of the separated sound
 HOLD_SECONDS, CROWD_HOLD_SECONDS = 0.2, 3.0  # over which activity fades: alone, and more in a crowd
+STRAY_SECONDS = 0.15  # for which a silent place can seem to be heard in a crowd
 TOGETHER_SECONDS = 0.35  # within which two who are heard are talking at once
 COMPANY_SECONDS = 6.0  # the memory of that
 
@@ -52,10 +53,13 @@ def listen(roster: Roster, evidence: Evidence) -> Roster:
     for place, direct, share in zip(roster.places, evidence.direct, evidence.shares, strict=True):
         clear = direct > CLEAR_DIRECT or share > CLEAR_SHARE
         together = talking > 1 and now - place.heard < TOGETHER_SECONDS
+        streak = place.streak + step if clear else 0.0
         heard = replace(
             place,
             activity=max(fade * place.activity, direct - DIRECT_FLOOR, share - SHARE_FLOOR),
             heard=now if clear else place.heard,
+            streak=streak,
+            confirmed=now if streak > STRAY_SECONDS or direct > CLEAR_DIRECT else place.confirmed,
             spoken=place.spoken + step if clear else place.spoken,
             company=place.company + (together - place.company) * step / COMPANY_SECONDS,
         )
@@ -170,5 +174,7 @@ def _with_new_place(roster: Roster, location: Location) -> Roster:
         seats = [roster.seat_of(output) for output in roster.outputs]
         spare = [place for place in roster.places if place not in seats]
         roster = roster.without([min(spare, key=lambda place: place.heard)])
-    place = Place(roster.keys, location, location, found=roster.time, heard=roster.time)
+    place = Place(
+        roster.keys, location, location, found=roster.time, heard=roster.time, confirmed=roster.time
+    )
     return replace(roster, places=(*roster.places, place), keys=roster.keys + 1)

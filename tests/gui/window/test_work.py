@@ -93,7 +93,7 @@ def test_headerless_samples_are_asked_about_selected_exported_and_filmed(user, r
 
     user.window.commands.video.trigger()
     user.answer(tmp_path / "talk.mp4")
-    user.until(lambda: user.window.commands.camera.seconds > 0.5)
+    user.until(lambda: user.window.commands.camera.seconds > 1.2)  # a whole round of the loop
     user.click(user.window.status.video)
     user.until((tmp_path / "talk.mp4").exists)
     with av.open(tmp_path / "talk.mp4") as film:
