@@ -28,7 +28,7 @@ def separate(tmp_path, capsys):
 
 
 def test_the_folder_holds_aligned_float_sources_and_what_was_done(separate, tmp_path):
-    assert separate("--published", "--moved", "2:3", "--array", "circle:3:5cm") == (0, "")
+    assert separate("--published", "--moved", "2:3", "--array", "circle:3:8.6cm") == (0, "")
     out = tmp_path / "out"
     assert {path.name for path in out.iterdir()} == {
         "run.json",
