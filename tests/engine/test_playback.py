@@ -213,7 +213,8 @@ def test_in_little_memory_any_history_ends_in_what_straight_playing_gives(sound,
             cues, sample = Cues(tuple(Event(*mark) for mark in marks)), round(moment * 16000)
             played.change(sound, cues)
             played.follow(sample)
-            eventually(lambda sample=sample: played.is_exact(sample))
+            both = sample, sample + played.size  # a chunk fades into the next while that one is a sketch
+            eventually(lambda both=both: all(map(played.is_exact, both)))
             start = played.chunks.index(sample) * played.size
             wanted = straight(sound, SMALL, cues)[start : start + played.size]
             np.testing.assert_array_equal(played.chunks.read(start, len(wanted))[0], wanted)

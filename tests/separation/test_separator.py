@@ -115,7 +115,9 @@ def through(story, **options):
         return separate(np.vstack([sound(4), hiss, sound(2)]), **options)[0]
     if story == "marked jump":
         return separate(sound(16), marks=[(7.5, mover())], detect=False, **options)[0]
-    return separate(sound(9 if story == "jump" else 4), **options)[0]
+    if story == "jump":
+        return separate(render(meeting(0, 2, 4, seconds=16, start=12))[0], **options)[0]
+    return separate(sound(4), **options)[0]
 
 
 STORIES = {"keep_talkers": "pause", "skip_pauses": "pause", "detect": "jump"}
