@@ -12,6 +12,7 @@ from scipy.fft import irfft, rfft
 
 from bssgui.dsp.jit import kernel
 
+LONG = 4096  # samples of a window, above which its transform outweighs the call
 LOUDEST = 1e10  # louder samples, like NaN and infinity, are corrupt and count as zero
 
 
@@ -80,21 +81,19 @@ class Synthesiser:
         self._used = 0  # channels up to the last that has had sound
 
     def add(self, spectrum: np.ndarray) -> None:
-        """Take a frame of the first channels, (channels, bins). Silent ones cost next to nothing."""
-        rows = _sounding(spectrum)
-        if len(rows):
-            self._used = max(self._used, int(rows[-1]) + 1)
-        _shift(self._sum[: self._used], self._hop)
-        if len(rows):
-            # Four rows are transformed at once, in about the time of one.
-            taken = rows if len(rows) % 4 < 2 else np.resize(rows, len(rows) + -len(rows) % 4)
-            sounding = spectrum if len(rows) == len(taken) == len(spectrum) else spectrum[taken]
-            _add(irfft(sounding, len(self._window)), self._window, rows, self._sum)
+        """Take a frame of the first channels, (channels, bins). Silent ones at the end cost little."""
+        count = _sounding(spectrum)
+        self._used = max(self._used, count)
+        sounding = spectrum[:count]
+        if count % 4 > 1 and len(self._window) > LONG:  # four rows take about as long as one
+            sounding = spectrum.take(range(count + -count % 4), 0, mode="clip")
+        _shift_and_add(
+            irfft(sounding, len(self._window)), count, self._window, self._hop, self._sum[: self._used]
+        )
         self._pulled = 0
 
     def pull(self, block: np.ndarray, start: int, count: int) -> None:
         """Write the next `count` samples into a (samples, channels) block from `start`."""
-        block[start : start + count] = 0
         _interleave(self._sum[: self._used], self._pulled, block, start, count)
         self._pulled += count
 
@@ -122,37 +121,31 @@ def _window_and_shift(frame: np.ndarray, window: np.ndarray, hop: int, windowed:
 
 
 @kernel
-def _sounding(spectrum: np.ndarray) -> np.ndarray:
-    """The rows that are not all zeros."""
-    sounds = np.zeros(len(spectrum), np.bool_)
-    for row in range(len(spectrum)):
+def _sounding(spectrum: np.ndarray) -> int:
+    """How many rows there are up to the last that is not all zeros; at least one."""
+    for row in range(len(spectrum) - 1, 0, -1):
         for value in spectrum[row]:
             if value.real or value.imag:
-                sounds[row] = True
-                break
-    return np.flatnonzero(sounds)
+                return row + 1
+    return 1
 
 
 @kernel
-def _shift(total: np.ndarray, hop: int) -> None:
+def _shift_and_add(frames: np.ndarray, count: int, window: np.ndarray, hop: int, total: np.ndarray) -> None:
     for row in range(len(total)):
-        samples, later, fresh = total[row], total[row, hop:], total[row, total.shape[1] - hop :]
+        samples, later, fresh = total[row], total[row, hop:], total[row, len(window) - hop :]
         for n in range(len(later)):
             samples[n] = later[n]
         for n in range(hop):
             fresh[n] = 0
-
-
-@kernel
-def _add(frames: np.ndarray, window: np.ndarray, rows: np.ndarray, total: np.ndarray) -> None:
-    for index in range(len(rows)):
-        samples = total[rows[index]]
-        for n in range(len(window)):
-            samples[n] += frames[index, n] * window[n]
+        if row < count:
+            for n in range(len(window)):
+                samples[n] += frames[row, n] * window[n]
 
 
 @kernel
 def _interleave(rows: np.ndarray, first: int, block: np.ndarray, start: int, count: int) -> None:
+    block[start : start + count, len(rows) :] = 0
     for row in range(len(rows)):
         source, target = rows[row, first:], block[start:, row]
         for n in range(count):

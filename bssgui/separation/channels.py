@@ -7,6 +7,7 @@ against it, since a pause shows nothing either way.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -115,9 +116,13 @@ class ChannelWatch:
 
     def _find_cuts(self, fresh: np.ndarray) -> bool:
         """Condemn a channel that falls silent while the others go on, before it can mislead a method."""
-        flat = (fresh[:, -8:] == fresh[:, :1]).all(1)
-        if not flat.any() or fresh.var(1).max() < _ratio(CUT_DBFS):
-            self._flat[:] = 0
+        ends_alike = any(map(operator.eq, fresh[:, 0].tolist(), fresh[:, -1].tolist()))  # a quick first look
+        if (
+            not ends_alike
+            or not (fresh[:, -8:] == fresh[:, :1]).all(1).any()
+            or fresh.var(1).max() < _ratio(CUT_DBFS)
+        ):
+            self._flat.fill(0)
             return False
         self._flat = np.where(np.ptp(fresh, axis=1), 0, self._flat + self._hop)
         good = self._verdicts == _GOOD

@@ -79,6 +79,7 @@ class Method(ABC):
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.reference = setup.settings.reference_mic
+        self._everyone = dict.fromkeys(range(setup.outputs), True)
         # If outputs are heard at other mics: the (bins,) they last held beyond their part of the reference.
         self.surplus: np.ndarray | None = None
 
@@ -103,7 +104,7 @@ class Method(ABC):
 
     def speaking(self) -> dict[int, bool]:
         """The outputs in use, and whether each one's talker spoke in the last frame."""
-        return dict.fromkeys(range(self.setup.outputs), True)
+        return self._everyone
 
     def join(self, output: int, into: int) -> None:
         """Two outputs are one person: from now on, `into` carries both."""

@@ -31,11 +31,12 @@ class PauseGate:
     def holds_sound(self, frame: np.ndarray) -> bool:
         """`frame` is (mics, bins)."""
         bands = _band_powers(frame, self._speech.start, self._speech.stop)
-        if bands.max() < SILENCE:
+        powers = bands.tolist()
+        if max(powers) < SILENCE:
             self._frames = 0
             return False
         self._frames += 1
-        if self._is_wild(float(bands.sum())):
+        if self._is_wild(sum(powers)):
             return False
         if not self._skip_noise:
             return True

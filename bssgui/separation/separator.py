@@ -233,7 +233,8 @@ class Separator:
 
     def _clean(self, result: np.ndarray) -> np.ndarray:
         """Outputs or filters with no DC. On overflow they are silent, and an online method starts again."""
-        result[..., : self._offset] = 0
+        if self._offset:
+            result[..., : self._offset] = 0
         parts = result.view(np.float32).ravel()
         if math.isfinite(np.vdot(parts, parts)):
             return result

@@ -13,20 +13,23 @@ from bssgui.separation.setup import Setup
 class TurnLog:
     """Gathers each frame's speakers into turns."""
 
-    RECORDS: ClassVar = {"_ended": list[Turn], "_starts": dict[int, float]}
+    RECORDS: ClassVar = {"_ended": list[Turn], "_starts": dict[int, float], "_speaking": dict[int, bool]}
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.found = 0  # outputs that have been in use
         self._ended = Past()
         self._starts: dict[int, float] = {}  # of the turns that go on
-        self._now = 0.0
+        self._speaking: dict[int, bool] = {}
+        self._position = 0
 
     def note(self, position: int, speaking: dict[int, bool]) -> None:
         """Take the frame that ends at the sample `position`. It stands for the hop at its centre."""
-        setup = self.setup
-        start = max(position - (setup.fft + setup.hop) / 2, 0) / setup.rate
-        self._now = max(position - (setup.fft - setup.hop) / 2, 0) / setup.rate
+        self._position = position
+        if speaking == self._speaking:
+            return
+        self._speaking = speaking
+        start = self._seconds(position - self.setup.hop)
         self.found = max(self.found, max(speaking, default=-1) + 1)
         for output in [output for output in self._starts if not speaking.get(output)]:
             self._ended.append(Turn(output, self._starts.pop(output), start))
@@ -35,5 +38,11 @@ class TurnLog:
                 self._starts.setdefault(output, start)
 
     def all(self) -> list[Turn]:
-        going_on = [Turn(output, start, self._now) for output, start in self._starts.items()]
+        going_on = [
+            Turn(output, start, self._seconds(self._position)) for output, start in self._starts.items()
+        ]
         return sorted([*self._ended, *going_on], key=attrgetter("start", "output"))
+
+    def _seconds(self, position: int) -> float:
+        """The end of the hop at the centre of the frame that ends at this sample."""
+        return max(position - (self.setup.fft - self.setup.hop) / 2, 0) / self.setup.rate

@@ -24,6 +24,9 @@ class OnlineIva(Method):
         super().__init__(setup)
         self._gate = PauseGate(setup, setup.settings.uses("skip_pauses"))
         self._learner = Learner(setup, setup.outputs, self.reference)
+        self._postfilter = setup.settings.uses("postfilter")
+        self._recovers = setup.settings.uses("quick_recovery")
+        self._hands_back = setup.settings.uses("hand_back")
         self._mover = NOBODY
         self._marked = 0  # the learner's count of frames at the mark
         self._tracker: Tracker | None = None
@@ -39,7 +42,7 @@ class OnlineIva(Method):
             self._learner.observe(x, y)
             y = self._track(self._tracker, x, y) if self._tracker else self._learner.update(x, y)
         images = spatial.multiply(y, self._adapter.gains)
-        if self.setup.settings.uses("postfilter"):
+        if self._postfilter:
             postfilter(images)
         return tiles.untiled(images, self.setup.bins)
 
@@ -76,10 +79,9 @@ class OnlineIva(Method):
     def _track(self, tracker: Tracker, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         setup, learner = self.setup, self._learner
         seconds = (learner.frames - self._marked) * setup.hop / setup.rate
-        quickly = setup.settings.uses("quick_recovery")
-        forget = setup.decay(recovering_memory(seconds)) if quickly else learner.forget
+        forget = setup.decay(recovering_memory(seconds)) if self._recovers else learner.forget
         y = tracker.update(x, y, learner.model.weights(y, tracker.gains), forget)
-        if setup.settings.uses("hand_back") and seconds > HAND_BACK_SECONDS:
+        if self._hands_back and seconds > HAND_BACK_SECONDS:
             self._hand_back()
         return y
 
