@@ -165,7 +165,8 @@ class Separator:
 
     def azimuths(self) -> list[float | None]:
         """Each output's direction in degrees; None where it has none, or there is no geometry."""
-        return list(self.view().azimuths(self.setup) or [None] * self.sources)
+        found = self.view().azimuths(self.setup) if self.settings.array else None
+        return list(found or [None] * self.sources)
 
     def beampattern(self, low: float, high: float, whole: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Azimuths in degrees, and each output's gain toward them in dB over a band in Hz.

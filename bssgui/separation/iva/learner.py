@@ -39,7 +39,7 @@ class Learner:
         self.frames = 0  # that held sound
         self.age = 0.0  # seconds of sound since the start
         self._quick, self._align, self._replay = uses("quick_start"), uses("align"), uses("keep_talkers")
-        self._remembers = not setup.settings.published or self._quick or self._align or self._replay
+        self._remembers = self._quick or self._align or self._replay
         self._next_review = REVIEW_SECONDS[0]
         self._due = Past()  # frames to rehearse, each with its forgetting factor
         self._clear_tiles = tiles.count(setup.band(0, CLARITY_HZ).stop)

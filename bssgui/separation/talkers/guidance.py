@@ -37,17 +37,20 @@ class Guidance(NamedTuple):
     settled: bool
     owners: tuple[int | None, ...]  # the output of every place
     speaking: dict[int, bool]  # the outputs in use
-    loosened: tuple[
-        tuple[int, float], ...
-    ] = ()  # movers' places, and the share of what is known that wears off
+    loosened: Sequence[tuple[int, float]]  # movers' places, and the share of what is known that wears off
 
     @classmethod
     def of(
-        cls, parts: Sequence[Part], settled: bool, owners: tuple[int | None, ...], speaking: dict[int, bool]
+        cls,
+        parts: Sequence[Part],
+        settled: bool,
+        owners: tuple[int | None, ...],
+        speaking: dict[int, bool],
+        loosened: Sequence[tuple[int, float]] = (),
     ) -> Guidance:
         background = Part(-1, 1.0, NOISE_MEMORY_SECONDS, 1 if not parts else SETTLED_PACE if settled else 2)
         table = np.array([background, *parts])
-        return cls(table[:, 0].astype(np.int64) + 1, table[:, 1:].copy(), settled, owners, speaking)
+        return cls(table[:, 0].astype(np.int64) + 1, table[:, 1:].copy(), settled, owners, speaking, loosened)
 
 
 def guide(roster: Roster) -> Guidance:
@@ -75,8 +78,7 @@ def guide(roster: Roster) -> Guidance:
     for place in places:
         if place.output is not None and roster.time - place.heard < SPEAKING_SECONDS:
             speaking[place.output] = True
-    guidance = Guidance.of(parts, settled, tuple(place.output for place in places), speaking)
-    return guidance._replace(loosened=tuple(loosened)) if loosened else guidance
+    return Guidance.of(parts, settled, tuple(place.output for place in places), speaking, loosened)
 
 
 def unsettled(roster: Roster) -> list[int]:

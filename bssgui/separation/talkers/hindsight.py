@@ -20,7 +20,6 @@ from bssgui.separation.talkers.roster import Place
 
 LOOK_BACK_SECONDS = 20.0  # before a place was found, for its first words
 SEED_SECONDS = 5.0  # of a place's speech, after which its covariance is good enough to start from
-GHOST_SECONDS = 0.3  # a place that is heard for less is nobody
 SAME_VOICE = 2.5  # the log odds at which a talker who was never heard again is taken to have moved
 PATH_FRAMES = 2  # between the locations that are kept
 SIGHTED = 0.25  # a place's part of the onsets, at which it counts as heard there
@@ -97,7 +96,7 @@ class Scout(TalkerIva):
                 owners = {
                     key: mover if owner == owners[place.key] else owner for key, owner in owners.items()
                 }
-        real = [story for story in self.stories.values() if story.place.spoken > GHOST_SECONDS]
+        real = [story for story in self.stories.values() if story.place.spoken > places.GHOST_SECONDS]
         real.sort(key=lambda story: story.start + int(np.argmax(story.heard)))
         talkers = [owner for story in real if (owner := owners[story.place.key]) is not None]
         numbers: dict[int | None, int] = {
