@@ -228,7 +228,7 @@ class Scene:
             method=method,
             array=self.array,
             mics=None,
-            reference_mic=0,
+            reference_mic=None,
             sources=None,
             direction=float(round(self.azimuths(0)[0])) if aims else None,
         )

@@ -78,7 +78,7 @@ class Method(ABC):
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self.reference = setup.settings.reference_mic
+        self.reference = setup.reference
         self._everyone = dict.fromkeys(range(setup.outputs), True)
         # If outputs are heard at other mics: the (bins,) they last held beyond their part of the reference.
         self.surplus: np.ndarray | None = None
@@ -128,7 +128,7 @@ class Method(ABC):
 
     def use_mics(self, usable: list[int]) -> None:
         """Only these rows of the frames are worth using from now on; the others are dead or copies."""
-        wanted = self.setup.settings.reference_mic
+        wanted = self.setup.reference
         self.reference = wanted if wanted in usable else usable[0]
 
     def mark_moved(self, event: Event) -> None:

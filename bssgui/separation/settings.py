@@ -66,8 +66,12 @@ class Settings:
     array: Geometry | None = _option(  # noqa: RUF009
         None, "Array", "where the microphones are: a preset or a geometry file", Geometry
     )
-    reference_mic: int = _option(
-        0, "Reference mic", "outputs sound as they would at this microphone", int, limits=(0, MAX_MICS - 1)
+    reference_mic: int | None = _option(
+        None,
+        "Reference mic",
+        "outputs sound as they would at this microphone; by default the first, or a talker's own lapel mic",
+        int,
+        limits=(0, MAX_MICS - 1),
     )
     fft: int | None = _option(None, "Window", "window length in samples", int, limits=(32, 65536))
     hop: int | None = _option(
@@ -228,7 +232,8 @@ _KINDS: dict[type, tuple[Any, str]] = {
 
 
 def _from_version_1(record: dict[str, Any]) -> dict[str, Any]:
-    """There the usual additions were stored as on, and none had any effect on a method as published."""
+    """There the defaults were stored as if chosen, and no addition had any effect on a published method."""
+    record = record | {"reference_mic": record.get("reference_mic") or None}
     switches = [name for name, option in OPTIONS.items() if option.addition and option.kind is bool]
     if record.get("published"):
         return {name: value for name, value in record.items() if name not in switches}

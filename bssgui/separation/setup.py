@@ -15,6 +15,8 @@ from bssgui.separation.settings import MAX_MICS, Settings
 
 RATES = (8000, 192000)
 MOST_TALKERS = 8
+# The settings that shape nothing of what the default separator learns.
+SWITCHABLE = ("method", "array", "direction", "postfilter", "detect", "rewind", "hand_back", "quick_recovery")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,15 @@ class Setup:
         return np.arange(self.bins) * self.rate / self.fft
 
     @property
+    def reference(self) -> int:
+        """The reference microphone, counted among `mics`."""
+        return self.settings.reference_mic or 0
+
+    @property
+    def reference_channel(self) -> int:
+        return self.mics[self.reference]
+
+    @property
     def finds_talkers(self) -> bool:
         """Whether outputs come into use one by one, as their talkers first speak."""
         return self.has_rest and self.settings.sources is None
@@ -67,9 +78,16 @@ class Setup:
     def implementation(self) -> type[Method]:
         """The class that runs these settings. Importing it loads its kernels."""
         name = self.settings.info.implementation
-        if self.has_rest and Trait.OUTSIDE not in self.settings.info.traits:
+        if self._is_default_separator:
             name = "talkers.whole:WholeFile" if self.settings.uses("prime") else "talkers.online:TalkerIva"
         return pkgutil.resolve_name(f"bssgui.separation.{name}")
+
+    def continues(self, earlier: Setup) -> bool:
+        """Whether a separator that runs `earlier` can go on with this, and keep all that it has learnt."""
+        if not (self._is_default_separator and earlier._is_default_separator and self.settings.causal):
+            return False
+        unswitched = {name: getattr(earlier.settings, name) for name in SWITCHABLE}
+        return replace(self, settings=replace(self.settings, **unswitched)) == earlier
 
     def band(self, low: float, high: float) -> slice:
         """The bins from `low` up to `high` Hz."""
@@ -82,6 +100,10 @@ class Setup:
     def decay(self, seconds: float) -> float:
         """The forgetting factor per frame of a memory `seconds` long."""
         return math.exp(-self.hop / self.rate / seconds)
+
+    @property
+    def _is_default_separator(self) -> bool:
+        return self.has_rest and Trait.OUTSIDE not in self.settings.info.traits
 
 
 def _mics(settings: Settings, channels: int) -> tuple[int, ...]:
@@ -98,7 +120,7 @@ def _mics(settings: Settings, channels: int) -> tuple[int, ...]:
         raise InputError(f"channel {max(mics) + 1} was chosen, but the input has only {channels} channels")
     if array and len(array) not in (count, channels):
         raise InputError(f"the array has {len(array)} microphones, but {count} channels are in use")
-    if settings.reference_mic >= count:
+    if settings.reference_mic is not None and settings.reference_mic >= count:
         raise InputError(
             f"the reference mic is number {settings.reference_mic + 1}, but there are only {count}"
         )

@@ -47,7 +47,7 @@ def open_inputs(
     """`files` and `references` are the session's own, or those that its scene was rendered to."""
     take = (Mixture if session.mixed else Recording)(files, session.raw)
     setup = Setup.resolve(session.shared, take.channels, take.rate)
-    channel = setup.mics[session.settings.reference_mic]
+    channel = setup.reference_channel
     scene = true_scene(session)
     paths = files if session.mixed else references
     inputs = Inputs(take, channel, FileTrack.of(take, channel).shown_range(), moves)
@@ -70,7 +70,7 @@ def render(
     """Write a scene's mixture and references, so that it is rendered once for all variants."""
     from bssgui.scenes.saving import write_scene
 
-    mic = Setup.resolve(settings, len(scene.array), scene.rate).mics[settings.reference_mic]
+    mic = Setup.resolve(settings, len(scene.array), scene.rate).reference_channel
     mixture, references = write_scene(scene, folder, mic, lambda share: tell(None))
     return (mixture,), tuple(references)
 

@@ -198,13 +198,13 @@ class LiveInput(OpenInput):
         listening, setup = self.listening, self.stream.setup
         if listening is not None and 0 <= listening < (outputs := self._separation.outputs).channels:
             return outputs.read(start, count, slice(listening, listening + 1))[:, 0]
-        mic = setup.mics[setup.settings.reference_mic] if setup else 0
+        mic = setup.reference_channel if setup else 0
         return self._capture.ring.read(start, count, slice(mic, mic + 1))[:, 0]
 
     def lanes(self, start: int, count: int) -> np.ndarray:
         setup = self.stream.setup
         assert setup
-        mic = setup.mics[setup.settings.reference_mic]
+        mic = setup.reference_channel
         outputs = self._separation.outputs.read(start, count)
         if outputs.shape[1] != lane_count(setup) - 1:  # in the moment of a change
             outputs = np.zeros((count, lane_count(setup) - 1), np.float32)

@@ -244,7 +244,7 @@ class Track:
         azimuths = self._azimuths
         count = min(self.size, self._sound.samples - start)
         inputs = self._sound.read(start, count)[:, self.setup.mics]
-        reference = self.setup.settings.reference_mic
+        reference = self.setup.reference
         lanes = join_lanes(inputs[:, reference], outputs[:count])
         if chart:
             references = getattr(self._sound, "references", None)  # a scene has them
@@ -269,7 +269,7 @@ class Track:
                 inputs = self._sound.read(index * self.size, self.size // 2)
             except (ValueError, OSError):  # reported if the survey or the playhead reaches it
                 return
-            mixture = inputs[:, self.setup.mics[self.setup.settings.reference_mic]]
+            mixture = inputs[:, self.setup.reference_channel]
             self.curves.note_mixture(index, join_lanes(mixture, inputs[:, :0]))
 
     def _apply(self, sound: Sound, cues: Cues, since: float) -> None:

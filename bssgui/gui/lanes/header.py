@@ -129,7 +129,7 @@ class LaneHeader(QWidget):
         if self.is_rest:
             self.status.setText("what no talker owns")
         elif self.output is None and player.setup:
-            self.status.setText(f"microphone {player.setup.settings.reference_mic + 1}")
+            self.status.setText(f"microphone {player.setup.reference + 1}")
         self._fit()
 
     def tick(self, snapshot: Snapshot, wanted: bool) -> None:

@@ -206,7 +206,7 @@ class MicrophoneDialog(QDialog):
             array=array,
             mics=mics,
             direction=old.direction if array else None,
-            reference_mic=old.reference_mic if old.reference_mic < count else 0,
+            reference_mic=old.reference_mic if old.reference_mic in range(count) else None,
         )
 
     def _update(self) -> None:

@@ -44,7 +44,7 @@ class Outputs:
         """Each source at its own mic, and also at the reference if that differs. See `Model.separate`."""
         if self._choice_due <= 0 or len(self._own_mics) != len(guidance.owners):
             self._choice_due = self.setup.frames(CHOICE_SECONDS)
-            chosen = self.setup.settings.reference_mic != 0
+            chosen = self.setup.settings.reference_mic is not None
             self._own_mics = (
                 [self.reference] * len(guidance.owners) if chosen else model.own_mics(self.reference)
             )
