@@ -160,6 +160,20 @@ maximum = _binary(lambda builder, a, b: _choose(builder, a, b, a, b))  # b where
 minimum = _binary(lambda builder, a, b: _choose(builder, b, a, a, b))
 
 
+@intrinsic
+def lane_sum(_typing: Any, a: Any) -> Any:
+    """The sum of a real number's lanes, as a plain one."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        parts = [builder.extract_element(values[0], ir.IntType(32)(lane)) for lane in range(LANES)]
+        while len(parts) > 1:
+            half = len(parts) // 2
+            parts = [builder.fadd(x, y) for x, y in zip(parts[:half], parts[half:], strict=True)]
+        return parts[0]
+
+    return types.float32(a), emit
+
+
 # `then` in the lanes where a > b, else `other`
 where_above: Any = intrinsic(lambda _typing, a, b, then, other: _operation(None, _choose, a, b, then, other))
 

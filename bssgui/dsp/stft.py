@@ -8,11 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.fft import irfft, rfft
 
+from bssgui.dsp.fft import irfft, rfft
 from bssgui.dsp.jit import kernel
 
-LONG = 4096  # samples of a window, above which its transform outweighs the call
 LOUDEST = 1e10  # louder samples, like NaN and infinity, are corrupt and count as zero
 
 
@@ -85,16 +84,15 @@ class Synthesiser:
         count = _sounding(spectrum)
         self._used = max(self._used, count)
         sounding = spectrum[:count]
-        if count % 4 > 1 and len(self._window) > LONG:  # four rows take about as long as one
-            sounding = spectrum.take(range(count + -count % 4), 0, mode="clip")
-        _shift_and_add(
-            irfft(sounding, len(self._window)), count, self._window, self._hop, self._sum[: self._used]
-        )
+        if count % 4 == 3:  # four rows are transformed together, and take less time than three
+            sounding = spectrum.take(range(count + 1), 0, mode="clip")
+        frames = irfft(sounding, len(self._window))[:count]
+        _shift_and_add(frames, self._window, self._hop, self._sum, self._used)
         self._pulled = 0
 
     def pull(self, block: np.ndarray, start: int, count: int) -> None:
-        """Write the next `count` samples into a (samples, channels) block from `start`."""
-        _interleave(self._sum[: self._used], self._pulled, block, start, count)
+        """Write the next `count` samples into a (samples, channels) block of zeros from `start`."""
+        _interleave(self._sum, self._used, self._pulled, block, start, count)
         self._pulled += count
 
     def check_restored(self) -> None:
@@ -131,22 +129,21 @@ def _sounding(spectrum: np.ndarray) -> int:
 
 
 @kernel
-def _shift_and_add(frames: np.ndarray, count: int, window: np.ndarray, hop: int, total: np.ndarray) -> None:
-    for row in range(len(total)):
+def _shift_and_add(frames: np.ndarray, window: np.ndarray, hop: int, total: np.ndarray, used: int) -> None:
+    for row in range(used):
         samples, later, fresh = total[row], total[row, hop:], total[row, len(window) - hop :]
         for n in range(len(later)):
             samples[n] = later[n]
         for n in range(hop):
             fresh[n] = 0
-        if row < count:
+        if row < len(frames):
             for n in range(len(window)):
                 samples[n] += frames[row, n] * window[n]
 
 
 @kernel
-def _interleave(rows: np.ndarray, first: int, block: np.ndarray, start: int, count: int) -> None:
-    block[start : start + count, len(rows) :] = 0
-    for row in range(len(rows)):
+def _interleave(rows: np.ndarray, used: int, first: int, block: np.ndarray, start: int, count: int) -> None:
+    for row in range(used):
         source, target = rows[row, first:], block[start:, row]
         for n in range(count):
             target[n] = source[n]

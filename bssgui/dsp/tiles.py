@@ -27,6 +27,13 @@ def identity(tiles: int, size: int) -> np.ndarray:
     return matrices
 
 
+def widened(array: np.ndarray, size: int) -> np.ndarray:
+    """A (tiles, K, ...) array with zeros added, so that K is `size`."""
+    wider = np.zeros((len(array), size, *array.shape[2:]), np.float32)
+    wider[:, : array.shape[1]] = array
+    return wider
+
+
 def tiled(spectra: np.ndarray) -> np.ndarray:
     """(..., bins) complex -> (tiles, ...). The last bin fills the lanes that are left over."""
     *shape, bins = spectra.shape

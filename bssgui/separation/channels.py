@@ -14,6 +14,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from bssgui.dsp.fft import rfft
+
 FRAME_SECONDS = 0.064
 BAND_EDGES = (200, 500, 1000, 2000, 4000)  # Hz
 COPY_BAND = (1000, 4000)  # lower down, the microphones of a small array do hear the same
@@ -178,7 +180,7 @@ def _measure(frames: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray, np.
     frames = frames.astype(np.float32)
     frames -= frames.mean(2, keepdims=True)
     edges = [round(hz * size / rate) for hz in BAND_EDGES]
-    spectra = np.fft.rfft(frames * _window(size))[..., : edges[-1] + 1].astype(complex)
+    spectra = rfft(frames * _window(size))[..., : edges[-1] + 1].astype(complex)
     low, high = (round(hz * size / rate) for hz in COPY_BAND)
     parts = spectra[..., low:high].view(float)
     below = np.cumsum(spectra.real**2 + spectra.imag**2, axis=2)[..., edges]

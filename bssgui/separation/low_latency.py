@@ -7,9 +7,9 @@ filters are fitted to give the same outputs on the recent input, by one step of 
 from __future__ import annotations
 
 import numpy as np
-from scipy.fft import irfft, prev_fast_len, rfft
 
 from bssgui.dsp import linalg, spatial, tiles
+from bssgui.dsp.fft import fast_length, irfft, rfft
 from bssgui.dsp.fir import Convolver
 from bssgui.dsp.jit import kernel
 from bssgui.dsp.lanes import LANES, complexes, conj
@@ -27,18 +27,23 @@ class LowLatencyPath:
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        step, count, mics = (
-            prev_fast_len(int(STEP_SECONDS * setup.rate), True),
-            tiles.count(setup.bins),
-            len(setup.mics),
-        )
+        count, mics = tiles.count(setup.bins), len(setup.mics)
+        step = int(STEP_SECONDS * setup.rate)
+        while fast_length(step) != step:
+            step -= 1
+        self._outputs = 1  # up to the last that has been in use; the others cost nothing
         self._ahead = min(int(DELAY_SECONDS * setup.rate) - step, setup.fft // 4)
         self.latency = step + self._ahead
-        self.convolver = Convolver(step, self._ahead + setup.fft // 2, mics, setup.outputs)
+        self.convolver = Convolver(step, self._ahead + setup.fft // 2, mics, self._outputs)
         self._covariance = tiles.complex_zeros(count, 1, linalg.triangle(mics))
-        self._fitted, self._dual = tiles.complex_zeros(2, count, setup.outputs, mics)
+        self._fitted, self._dual = tiles.complex_zeros(2, count, self._outputs, mics)
         self._hump = np.hanning(setup.fft // 2).astype(np.float32) / np.float32((setup.fft // 2 - 1) / 2)
         self._frames = 0
+
+    def prepare_to_restore(self) -> None:
+        if not 0 < self._outputs <= self.setup.outputs:
+            raise ValueError("it has too many outputs")
+        self._widen(self._outputs)
 
     def hear(self, frame: np.ndarray) -> None:
         """Add a (mics, bins) frame to the covariance, scaled so that level and silence do not matter."""
@@ -52,10 +57,12 @@ class LowLatencyPath:
                 self._covariance, x, np.full((1, len(x), LANES), 1 / level, np.float32), forget
             )
 
-    def fit(self, filters: np.ndarray) -> None:
-        """Move the FIR filters towards the method's, (outputs, mics, bins)."""
+    def fit(self, filters: np.ndarray, used: int) -> None:
+        """Move the FIR filters towards the method's, (outputs, mics, bins), of which the first are `used`."""
+        if used > self._outputs:
+            self._widen(used)
         half = self.setup.fft // 2
-        free = tiles.tiled(filters)
+        free = tiles.tiled(filters[: self._outputs])
         _compromise(self._covariance, self._fitted, self._dual, PENALTY, free)
         taps = irfft(tiles.untiled(free, self.setup.bins), self.setup.fft)
         taps[..., half : -self._ahead] = 0
@@ -63,6 +70,11 @@ class LowLatencyPath:
         self._dual = free - self._fitted
         taps[..., :half] -= taps.sum(-1, keepdims=True) * self._hump  # so that no DC offset passes
         self.convolver.set_filters(np.concatenate([taps[..., -self._ahead :], taps[..., :half]], -1))
+
+    def _widen(self, outputs: int) -> None:
+        self._outputs = outputs
+        self._fitted, self._dual = (tiles.widened(one, outputs) for one in (self._fitted, self._dual))
+        self.convolver.widen(outputs)
 
 
 @kernel

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -14,6 +13,7 @@ import numpy as np
 
 from bssgui.arrays import load_geometry
 from bssgui.dsp.beampattern import band_patterns
+from bssgui.dsp.jit import kernel
 from bssgui.dsp.stft import Analyser, Synthesiser
 from bssgui.errors import InputError
 from bssgui.separation import state
@@ -27,6 +27,7 @@ from bssgui.separation.setup import Setup
 from bssgui.separation.turns import TurnLog
 
 DISMISSED_SECONDS = (2.0, 10.0)  # how long before and after a dismissed detection it stays dismissed
+WILDEST = 1e19  # the square of anything more overflows
 
 
 class Separator:
@@ -55,7 +56,7 @@ class Separator:
         self._analyser = Analyser(setup.fft, setup.hop, setup.mics)
         self._synthesiser = Synthesiser(setup.fft, setup.hop, setup.outputs + 1)  # and their surplus
         self._turns = TurnLog(setup)
-        self._heard = np.zeros(self.latency, np.float32)  # the reference mic's samples that are not yet due
+        self._heard = np.zeros(self.latency, np.float32)  # a ring of the reference mic's last samples
         self._dereverb = Dereverberator(setup.mics, setup.rate) if settings.uses("dereverb") else None
         self._watch = ChannelWatch(setup.mics, rate=setup.rate, hop=setup.hop)
         self._offset = 0 if settings.plain else 2  # bins that are left out
@@ -73,24 +74,20 @@ class Separator:
         if self._dereverb:
             block = self._dereverb.process(block, self.adapt)
         outputs = np.zeros((len(block), self.sources + 1), np.float32)
-        heard, start = [self._heard], 0
+        start = 0
         while start < len(block):
             taken = self._analyser.push(block, start)
-            heard.append(self._analyser.newest(taken)[self._method.reference].copy())
+            heard, given = self._analyser.newest(taken), outputs[start : start + taken]
             if self._fir:
-                self._fir.convolver.process(self._analyser.newest(taken), outputs[start : start + taken, :-1])
+                self._fir.convolver.process(heard, given)
             else:
                 self._synthesiser.pull(outputs, start, taken)
+            _add_rest(heard[self._method.reference], self._heard, self.position, given, rest)
             start += taken
             self.position += taken
             if not self._analyser.missing:
                 self._process_frame()
-        heard_so_far = np.concatenate(heard)
-        due, self._heard = heard_so_far[: len(block)], heard_so_far[len(block) :].copy()
-        if not rest:
-            return outputs[:, :-1]
-        outputs[:, -1] += due - outputs[:, :-1] @ np.ones(self.sources, np.float32)
-        return outputs
+        return outputs if rest else outputs[:, :-1]
 
     def learn(
         self,
@@ -123,9 +120,7 @@ class Separator:
 
     def mark_moved(self, source: int) -> None:
         """Say that `source`, counted from 0, has just moved."""
-        if not 0 <= source < self.sources:
-            raise InputError(f"source {source + 1} cannot be marked as moved: there are {self.sources}")
-        self._mark(Event(self.position / self.setup.rate, int(source)))
+        self._mark(Event(self.position / self.setup.rate, self._checked_output(source)))
 
     def join(self, output: int, into: int) -> None:
         """Say that two outputs are one person: from now on `into` carries both."""
@@ -210,7 +205,7 @@ class Separator:
         elif self.adapt:
             self._fir.hear(frame)
             self._method.process(self._without_offset(frame), True)
-            self._fir.fit(self._clean(self._method.filters()))
+            self._fir.fit(self._clean(self._method.filters()), max(self._method.speaking(), default=0) + 1)
         self._turns.note(self.position, self._method.speaking())
         self._follow_detection()
 
@@ -234,10 +229,7 @@ class Separator:
 
     def _clean(self, result: np.ndarray) -> np.ndarray:
         """Outputs or filters with no DC. On overflow they are silent, and an online method starts again."""
-        if self._offset:
-            result[..., : self._offset] = 0
-        parts = result.view(np.float32).ravel()
-        if math.isfinite(np.vdot(parts, parts)):
+        if _clear_offset(result.reshape(-1, self.setup.bins), self._offset):
             return result
         if self.settings.causal:
             self._method = type(self._method)(self.setup)
@@ -267,6 +259,30 @@ class Separator:
         if block.ndim != 2 or block.shape[1] != self.setup.channels:
             raise InputError(f"a block must be shaped (samples, {self.setup.channels}), not {block.shape}")
         return block
+
+
+@kernel
+def _add_rest(heard: np.ndarray, ring: np.ndarray, position: int, outputs: np.ndarray, wanted: bool) -> None:
+    """Delay the reference mic through the `ring`, and add what the outputs leave of it to the last column."""
+    at = position % len(ring)
+    for n in range(len(heard)):
+        if wanted:
+            left = ring[at]
+            for k in range(outputs.shape[1] - 1):
+                left -= outputs[n, k]
+            outputs[n, -1] += left
+        ring[at] = heard[n]
+        at = at + 1 if at + 1 < len(ring) else 0
+
+
+@kernel
+def _clear_offset(spectra: np.ndarray, bins: int) -> bool:
+    """Zero the first bins of each row, and say whether all that is left is of a sane size."""
+    spectra[:, :bins] = 0
+    wild = False
+    for part in spectra.view(np.float32).ravel():
+        wild |= not abs(part) < np.float32(WILDEST)
+    return not wild
 
 
 def _part(progress: Progress, start: float, end: float) -> Progress:

@@ -10,7 +10,7 @@ def test_a_stream_comes_back_exactly_one_window_late(fft, share, cut):
     hop = int(share * fft)
     sound = np.random.default_rng(0).normal(size=(1000, 2)).astype("f4")
     analyser, synthesiser = Analyser(fft, hop, [0, 1]), Synthesiser(fft, hop, 2)
-    result = np.empty_like(sound)
+    result = np.zeros_like(sound)
     for first, end in (0, cut), (cut, len(sound)):
         while first < end:
             taken = analyser.push(sound[:end], first)

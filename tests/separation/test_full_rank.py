@@ -108,7 +108,7 @@ class Frame:
         self.background = random.uniform(0.05, 0.5, BINS)
         self.priors = np.array([1, 0.9, 0.4])
         self.memories = np.array([100.0, 20, 8])
-        self.references = np.array([[0, 0, 0], [0, 1, mics - 1]])
+        self.references = np.array([[0, 0, 0, 0], [0, 1, 0, mics - 1]])
 
     def by_numpy(self, rounds, reach):
         learnt = (one[:, ROWS] for one in (self.F, self.B, self.seen, self.spectra, self.shares))
@@ -123,9 +123,11 @@ class Frame:
         levels = np.array([tiled(level), tiled(self.background), ones])
         heard = tiled(self.x), tiled(self.x / np.sqrt(level)[:, None]), levels, ones, 0
         parts = np.column_stack([self.priors**2, self.memories / FRAMES_A_SECOND, paces, [GROWTH] * 3])
-        plan = ROWS, parts, self.references, reach, BLUR, FRAMES_A_SECOND, 0, TILES, rounds, 1
-        y = tiles.complex_zeros(TILES, *self.references.shape)
-        frames.separate(*sources, *heard, *plan, np.zeros((2, 4), np.float32), y)
+        plan = ROWS, parts, self.references, reach, BLUR, FRAMES_A_SECOND
+        y = tiles.complex_zeros(TILES, len(self.references), len(ROWS))
+        frames.separate(
+            *sources, *heard, *plan, np.zeros((1, 2, 4), np.float32), y, np.array([[0, 0, TILES, rounds, 1]])
+        )
         return *map(untiled, (y, F, R, B)), spectra.swapaxes(1, 2).reshape(BINS, -1)
 
 
@@ -133,7 +135,7 @@ class Frame:
 def test_a_frame_is_shared_out_and_learnt_from_as_the_equations_say(mics, rounds, reach):
     frame = Frame(mics)
     images, F, B, spectra = frame.by_numpy(rounds, reach)
-    expected = images[:, range(3), frame.references], F, triangle(square(F)), triangle(B), spectra
+    expected = images[:, range(3), frame.references[:, ROWS]], F, triangle(square(F)), triangle(B), spectra
     y, *learnt = frame.by_kernel(rounds, reach)
     for plain, fast in zip(expected, [y, *(one[:, ROWS] for one in learnt)], strict=True):
         assert difference(plain, fast) < -55

@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from scipy.fft import next_fast_len
 
+from bssgui.dsp.fft import fast_length
 from bssgui.dsp.stft import Analyser, Synthesiser
 from bssgui.separation.channels import ChannelWatch
 from bssgui.separation.dereverb.prediction import Predictor
@@ -41,7 +41,7 @@ class Dereverberator:
     def __init__(self, mics: tuple[int, ...], rate: int) -> None:
         self._mics = mics
         self._rate = rate
-        self._hop = next_fast_len(round(HOP_SECONDS * rate), real=True)
+        self._hop = fast_length(round(HOP_SECONDS * rate))
         fft = DELAY * self._hop
         self._bins = min(fft // 2, round(TOP_HZ * fft / rate))
         self._analyser = Analyser(fft, self._hop, mics)
@@ -56,7 +56,7 @@ class Dereverberator:
 
     def process(self, block: np.ndarray, adapt: bool = True) -> np.ndarray:
         """(samples, channels) float32 -> the same. Without `adapt`, the filters are held."""
-        late = np.empty((len(block), len(self._mics)), np.float32)
+        late = np.zeros((len(block), len(self._mics)), np.float32)
         start = 0
         while start < len(block):
             taken = self._analyser.push(block, start)

@@ -21,64 +21,49 @@ WEAR = 0.14  # the share of a walker's covariance that gives way in a moment, fo
 LEAST_WEAR = 0.02  # and that of anyone who is marked
 
 
-class Part(NamedTuple):
-    """How a place takes part in a frame."""
-
-    place: int
-    activity: float
-    memory: float  # in seconds of its own sound
-    pace: int  # it learns from every so many frames; with 0 it is held
-    growth: float = GROWTH  # its memory is at most so many times what has been heard of it
-
-
 class Guidance(NamedTuple):
-    rows: np.ndarray  # the sources that take part: the background, and then each part's place + 1
-    parts: np.ndarray  # (rows, 4): the rest of each `Part`
+    """Source 0 is the background, and source k + 1 is place k."""
+
+    rows: np.ndarray  # the sources that take part, the background first
+    # (rows, 4): each one's activity; its memory, in seconds of its own sound; its pace, which is that it
+    # learns from one frame in so many, or with 0 is held; and how many times what has been heard of it
+    # its memory is at most.
+    parts: np.ndarray
+    targets: np.ndarray  # (rows,): each one's output, or -1 for the rest
     settled: bool
     owners: tuple[int | None, ...]  # the output of every place
     speaking: dict[int, bool]  # the outputs in use
     loosened: Sequence[tuple[int, float]]  # movers' places, and the share of what is known that wears off
-
-    @classmethod
-    def of(
-        cls,
-        parts: Sequence[Part],
-        settled: bool,
-        owners: tuple[int | None, ...],
-        speaking: dict[int, bool],
-        loosened: Sequence[tuple[int, float]] = (),
-    ) -> Guidance:
-        background = Part(-1, 1.0, NOISE_MEMORY_SECONDS, 1 if not parts else SETTLED_PACE if settled else 2)
-        table = np.array([background, *parts])
-        return cls(table[:, 0].astype(np.int64) + 1, table[:, 1:].copy(), settled, owners, speaking, loosened)
 
 
 def guide(roster: Roster) -> Guidance:
     """As in OSS, the others are held while someone walks."""
     rules, places = roster.rules, roster.places
     marked = [move.output for move in roster.moves]
-    active = [
-        (index, place)
-        for index, place in enumerate(places)
-        if place.activity > SILENT or not rules.skip_pauses
-    ]
-    walking = any(place.walking for _, place in active)
-    settled = bool(places) and roster.time - places[-1].found > SETTLED_SECONDS and not (walking or marked)
-    parts, loosened = [], []
-    for index, place in active:
+    active = [index for index, place in enumerate(places) if place.activity > SILENT or not rules.skip_pauses]
+    walkers = [index for index in active if places[index].walking]
+    settled = bool(places) and roster.time - places[-1].found > SETTLED_SECONDS and not (walkers or marked)
+    growth = GROWTH if rules.grows else 1e6
+    parts = [(1.0, NOISE_MEMORY_SECONDS, 1 if not active else SETTLED_PACE if settled else 2, GROWTH)]
+    rows, targets, loosened = [0], [-1], []
+    for index in active:
+        place = places[index]
         memory, pace = rules.memory, SETTLED_PACE if settled else 1
-        if place.walking or place.output in marked:
+        if index in walkers or place.output in marked:
             if rules.quick_recovery:
                 memory = MOVING_MEMORY_SECONDS
                 loosened.append((index, max(WEAR * min(place.unrest, 1), LEAST_WEAR)))
-        elif walking and place.spoken > LEARNING_SECONDS:
+        elif walkers and place.spoken > LEARNING_SECONDS:
             pace = 0
-        parts.append(Part(index, max(place.activity, SILENT), memory, pace, GROWTH if rules.grows else 1e6))
+        parts.append((max(place.activity, SILENT), memory, pace, growth))
+        rows.append(index + 1)
+        targets.append(-1 if place.output is None else place.output)
     speaking = dict.fromkeys(roster.outputs, False)
     for place in places:
         if place.output is not None and roster.time - place.heard < SPEAKING_SECONDS:
             speaking[place.output] = True
-    return Guidance.of(parts, settled, tuple(place.output for place in places), speaking, loosened)
+    owners = tuple([place.output for place in places])
+    return Guidance(np.array(rows), np.array(parts), np.array(targets), settled, owners, speaking, loosened)
 
 
 def unsettled(roster: Roster) -> list[int]:

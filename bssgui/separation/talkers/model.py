@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import call
+from typing import NamedTuple
 
 import numpy as np
 
 from bssgui.dsp import linalg, spatial, tiles
+from bssgui.dsp.jit import kernel
 from bssgui.dsp.lanes import LANES
 from bssgui.separation.setup import Setup
 from bssgui.separation.talkers import frames, updates
@@ -17,9 +20,10 @@ from bssgui.separation.talkers.levels import Levels
 
 TOP_HZ = 8000
 SPEECH_HZ = (100, 4000)
-# The model works on bands that do not depend on each other: each one's top, its rounds of finding the
-# powers, and how many times more seldom it learns. Speech has little of its power in the upper ones.
-BANDS = ((1500, 4, 1), (TOP_HZ, 2, 2))
+# The model works on bands that do not depend on each other: each one's top; its rounds of finding the
+# powers at first, once the roster has settled, and for a lone talker; and how many times more seldom it
+# learns. Speech has little of its power in the upper ones.
+BANDS = ((1500, (4, 3, 2), 1), (TOP_HZ, (2, 2, 2), 2))
 REACH_HZ = 28  # how far to each side a bin's neighbours count toward its power
 # With many mics, faint echoes outvote the direct sound, and the loudest talker would take all. So these two
 # go from their first value at 4 mics to their second at 7: the direct sound's part in a first guess of a
@@ -32,7 +36,7 @@ RECENT_PACE = 2  # frames, of which one counts there
 LOW_HZ = (150, 1000)  # where a head casts no shadow
 NEAR = 8.0  # times the reference's power there, that a talker has at a mic of their own
 
-Run = Callable[..., Iterable[Any]]  # like `map`
+Run = Callable[[Callable[[np.ndarray], None], np.ndarray], None]  # calls a kernel on bands, perhaps in parts
 
 
 class Learnt(NamedTuple):
@@ -78,9 +82,14 @@ class Model:
 
         edges = [0, *(tile(top) for top, _, _ in BANDS)]
         self._bands = tuple(
-            (*edges[number : number + 2], rounds, slower)
-            for number, (_, rounds, slower) in enumerate(BANDS)
-            if edges[number] < edges[number + 1]
+            np.array(
+                [
+                    (number, edges[number], edges[number + 1], rounds[case], slower)
+                    for number, (_, rounds, slower) in enumerate(BANDS)
+                    if edges[number] < edges[number + 1]
+                ]
+            )
+            for case in range(3)
         )
         self._low = slice(tile(LOW_HZ[0]) - 1, tile(LOW_HZ[1]))
         speech = np.zeros(count * LANES, np.float32)
@@ -133,29 +142,21 @@ class Model:
             spatial.accumulate(self.mixture, self.unit, self._ones, self._recent_forget)
         return True
 
-    def separate(self, guidance: Guidance, mics: np.ndarray, run: Run = map) -> np.ndarray:
+    def separate(self, guidance: Guidance, mics: np.ndarray, run: Run = call) -> np.ndarray:
         """Share out the frame among the sources that take part, and learn from it.
 
-        Each row of `mics` has a mic for each of those sources. Returns them as heard there,
-        (tiles, len(mics), sources). `run` maps a function over the bands, perhaps on two threads.
+        Each row of `mics` has a mic for every source. Returns those that take part as heard there,
+        (tiles, len(mics), rows).
         """
-        images = np.empty((len(self.x), *mics.shape, 2, LANES), np.float32)
-        ruled = np.zeros((len(self._bands), 2, len(self.ruled)), np.float32)
+        images = np.empty((len(self.x), len(mics), len(guidance.rows), 2, LANES), np.float32)
+        ruled = np.zeros((len(BANDS), 2, len(self.ruled)), np.float32)
         sources = self.F, self.R, self.B, self.seen, self.spectra, self.shares
         frame = self.x, self.unit, self.levels.frame, self._speech, self._frames
         blur = self._blur / 4 if guidance.settled else self._blur
         plan = guidance.rows, guidance.parts, mics, self._reach, blur, self._frames_a_second
-
-        def in_band(number: int) -> None:
-            first, last, rounds, slower = self._bands[number]
-            rounds = 2 if len(guidance.rows) < 3 else max(rounds - guidance.settled, 2)
-            frames.separate(*sources, *frame, *plan, first, last, rounds, slower, ruled[number], images)
-
-        for _ in run(in_band, range(len(self._bands))):
-            pass
-        bins, power = ruled.sum(0)
-        # Music has few bins that stand out, so a place that rules the power counts as well.
-        self.ruled = np.maximum(bins, power * np.float32(BY_POWER / (self.levels.frame[0].sum() + 1e-30)))
+        bands = self._bands[2 if len(guidance.rows) < 3 else int(guidance.settled)]
+        run(partial(frames.separate, *sources, *frame, *plan, ruled, images), bands)
+        _sum_ruled(ruled, self.levels.frame[0], self.ruled)
         self.levels.correct()
         return images
 
@@ -172,3 +173,11 @@ class Model:
         """For each place, a mic that hears it far better than the reference does, or else the reference."""
         heard = self.R[self._low, 1:, linalg.diagonal(self.F.shape[2]), 0].sum((0, 3))
         return np.where(heard.max(1) > NEAR * heard[:, reference], heard.argmax(1), reference).tolist()
+
+
+@kernel
+def _sum_ruled(bands: np.ndarray, level: np.ndarray, ruled: np.ndarray) -> None:
+    """Music has few bins that stand out, so a source that rules the frame's power counts as well."""
+    scale = BY_POWER / (level.sum() + 1e-30)
+    for source in range(len(ruled)):
+        ruled[source] = max(bands[:, 0, source].sum(), scale * bands[:, 1, source].sum())

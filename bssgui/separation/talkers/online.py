@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import call
 from typing import ClassVar
 
 import numpy as np
@@ -28,8 +29,7 @@ class TalkerIva(Method):
 
     RECORDS: ClassVar = {"roster": Roster, "mics": list[int], "_pursued": tuple[int, ...]}
 
-    def __init__(self, setup: Setup, run: Run = map) -> None:
-        """`run` maps a function over the model's bands, perhaps on several threads."""
+    def __init__(self, setup: Setup, run: Run = call) -> None:
         super().__init__(setup)
         self.roster = Roster(setup.outputs, Rules.of(setup))
         self.mics: list[int] = []  # the rows of the frames that are used

@@ -12,9 +12,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.fft import next_fast_len, rfft
 
 from bssgui.dsp import linalg
+from bssgui.dsp.fft import fast_length, rfft
 from bssgui.dsp.jit import kernel
 from bssgui.dsp.stft import analysis_window
 from bssgui.separation.setup import Setup
@@ -45,7 +45,7 @@ class Onsets:
         """`used` are the rows of the samples that it listens to."""
         mics = len(used)
         self._mics = slice(None) if mics == len(setup.mics) else list(used)
-        size = 2 * next_fast_len(round(WINDOW_SECONDS / 2 * setup.rate), real=True)
+        size = 2 * fast_length(round(WINDOW_SECONDS / 2 * setup.rate))
         bin_hz = setup.rate / size
         bands = (min(int(TOP_HZ / bin_hz), size // 2 - 1) - FIRST_BIN + 1) // BAND_BINS
         self.seconds = FRAMES_A_STEP * size / 2 / setup.rate  # of a step

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import call
 from typing import ClassVar
 
 import numpy as np
@@ -33,6 +34,7 @@ class Outputs:
         self._own_mics: list[int] = []  # of each place
         self._choice_due = 0
         self._high = setup.band(0, HIGH_HZ).stop
+        self.prepare_to_restore()
 
     def alone(self, frame: np.ndarray) -> np.ndarray:
         """With one microphone left nothing can be told apart, and all of it is the first output's."""
@@ -40,7 +42,7 @@ class Outputs:
         outputs[0] = frame[self.mics[0]]
         return outputs
 
-    def separate(self, model: Model, guidance: Guidance, run: Run = map) -> np.ndarray:
+    def separate(self, model: Model, guidance: Guidance, run: Run = call) -> np.ndarray:
         """Each source at its own mic, and also at the reference if that differs. See `Model.separate`."""
         if self._choice_due <= 0 or len(self._own_mics) != len(guidance.owners):
             self._choice_due = self.setup.frames(CHOICE_SECONDS)
@@ -48,18 +50,26 @@ class Outputs:
             self._own_mics = (
                 [self.reference] * len(guidance.owners) if chosen else model.own_mics(self.reference)
             )
+            self.prepare_to_restore()
         self._choice_due -= 1
-        return model.separate(guidance, self._heard_at(guidance), run)
+        return model.separate(guidance, self._heard_at, run)
+
+    def prepare_to_restore(self) -> None:
+        """List the mic of each source, and in a second row the reference if any of those is another."""
+        if not set(self._own_mics) <= set(range(len(self.mics))):
+            raise ValueError("its talkers are at other microphones")
+        own = [self.reference, *self._own_mics]
+        at_reference = [self.reference] * len(own)
+        self._heard_at = np.array([own] if own == at_reference else [own, at_reference])
 
     def gather(
         self, images: np.ndarray, guidance: Guidance, frame: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray | None]:
         """The (outputs in use, bins) that `separate` has made of a frame, and their `Method.surplus`."""
-        owners = [guidance.owners[row - 1] for row in guidance.rows[1:].tolist()]
-        targets = np.array([-1, *(-1 if owner is None else owner for owner in owners)])
         count = max(guidance.speaking, default=0) + 1
-        outputs = np.zeros((images.shape[1], count, self.setup.bins), np.complex64)
-        _gather(images, targets, frame, self._rows[self._heard_at(guidance)], self._high, outputs)
+        outputs = _gather(
+            images, guidance.rows, guidance.targets, count, frame, self._rows, self._heard_at, self._high
+        )
         return outputs[0], (outputs[0] - outputs[1]).sum(0) if len(outputs) > 1 else None
 
     def filters(self, owners: Sequence[int | None], weights: Sequence[float], model: Model) -> np.ndarray:
@@ -90,25 +100,23 @@ class Outputs:
             result[output, self.mics, : len(kilohertz)] = location.wave(kilohertz)
         return result
 
-    def _heard_at(self, guidance: Guidance) -> np.ndarray:
-        at_reference = [self.reference] * len(guidance.rows)
-        own = [self.reference, *(self._own_mics[row - 1] for row in guidance.rows[1:].tolist())]
-        return np.array([own] if own == at_reference else [own, at_reference])
-
 
 @kernel
 def _gather(
     images: np.ndarray,
+    rows: np.ndarray,
     targets: np.ndarray,
+    count: int,
     frame: np.ndarray,
-    mics: np.ndarray,
+    used: np.ndarray,
+    heard_at: np.ndarray,
     high: int,
-    outputs: np.ndarray,
-) -> None:
-    """Add each source's image to its target output, unless that is -1.
+) -> np.ndarray:
+    """(len(heard_at), count, bins): each source's image, added to its target output unless that is -1.
 
     Above the model's band it gets of its mic the share that it has from the bin `high` up to there.
     """
+    outputs = np.zeros((len(heard_at), count, frame.shape[1]), np.complex64)
     bins = min(len(images) * LANES, outputs.shape[2])
     for n in range(images.shape[1]):
         powers = np.zeros(len(targets))
@@ -123,6 +131,7 @@ def _gather(
             for f in range(bins):
                 tile, lane = np.uint64(f // LANES), np.uint64(f % LANES)
                 output[f] += complex(images[tile, n, k, 0, lane], images[tile, n, k, 1, lane])
-            above, heard = output[bins:], frame[mics[n, k], bins:]
+            above, heard = output[bins:], frame[used[heard_at[n, rows[k]]], bins:]
             for f in range(len(above)):
                 above[f] += share * heard[f]
+    return outputs

@@ -9,7 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from bssgui.dsp.jit import kernel
+from bssgui.dsp.jit import kernel, subroutine
+from bssgui.dsp.lanes import LANES, lane_sum, reals, spread
 from bssgui.separation.talkers.onsets import LEVEL_WEIGHT
 
 LAGS = 512  # delays that are tried; they span the 5 ms that the bands' width allows
@@ -17,10 +18,25 @@ LAGS = 512  # delays that are tried; they span the 5 ms that the bands' width al
 
 @lru_cache(maxsize=4)
 def lag_table(turns: bytes) -> np.ndarray:
-    """(bands, 2, LAGS / 2): the cosine and sine of each band's phase at each positive lag."""
+    """(tiles, bands, 2) real: the cosine and sine of each band's phase, with the positive lags in lanes."""
     radians = np.frombuffer(turns, np.float32).astype(float)
     phases = np.outer(radians, np.arange(LAGS // 2) * 2 * np.pi / (radians[1] - radians[0]) / LAGS)
-    return np.stack([np.cos(phases), np.sin(phases)], 1).astype(np.float32)
+    table = np.stack([np.cos(phases), np.sin(phases)], 1).reshape(len(radians), 2, -1, LANES)
+    return np.ascontiguousarray(table.transpose(2, 0, 1, 3), np.float32)
+
+
+@subroutine
+def inner(a: np.ndarray, b: np.ndarray) -> float:
+    """The dot product of two float32 vectors. numba's own would load SciPy, which takes long."""
+    whole = len(a) - len(a) % LANES
+    left, right = reals(a[:whole].reshape(-1, LANES)), reals(b[:whole].reshape(-1, LANES))
+    sums = spread(0.0)
+    for t in range(len(left)):
+        sums += left[t] * right[t]
+    result = lane_sum(sums)
+    for d in range(whole, len(a)):
+        result += a[d] * b[d]
+    return result
 
 
 @kernel
@@ -56,9 +72,9 @@ def explain(
     flat, flat_weighted, flat_left = patterns.reshape(count, -1), weighted.reshape(count, -1), left.ravel()
     overlaps, matches = np.empty((count, count)), np.empty(count)
     for k in range(count):
-        matches[k] = np.dot(flat[k], heard.ravel())
+        matches[k] = inner(flat[k], heard.ravel())
         for j in range(k + 1):
-            overlaps[k, j] = overlaps[j, k] = np.dot(flat_weighted[k], flat[j])
+            overlaps[k, j] = overlaps[j, k] = inner(flat_weighted[k], flat[j])
     parts[:] = 0
     for _ in range(12):
         for k in range(count):
@@ -91,19 +107,20 @@ def locate(heard: np.ndarray, turns: np.ndarray, table: np.ndarray, delays: np.n
     mics, half = len(delays), LAGS // 2
     correlations = np.empty((mics, mics, 2 * LAGS), np.float32)  # twice over, so that a shift is a slice
     even, odd, score = np.empty(half, np.float32), np.empty(half, np.float32), np.empty(LAGS, np.float32)
+    waves, even_tiles, odd_tiles = reals(table), reals(even.reshape(-1, LANES)), reals(odd.reshape(-1, LANES))
     for i in range(mics):
         for j in range(i):
-            even[:] = 0
-            odd[:] = 0
-            for band in range(len(heard)):
-                real, imag = heard[band, i * (i + 1) + 2 * j], heard[band, i * (i + 1) + 2 * j + 1]
-                for lag in range(half):
-                    even[lag] += real * table[band, 0, lag]
-                    odd[lag] += imag * table[band, 1, lag]
+            index = np.uint64(i * (i + 1) + 2 * j)
+            for t in range(len(waves)):
+                cosines = sines = spread(0.0)
+                for band in range(len(heard)):
+                    cosines += heard[band, index] * waves[t, band, 0]
+                    sines += heard[band, index + np.uint64(1)] * waves[t, band, 1]
+                even_tiles[t], odd_tiles[t] = cosines, sines
             for row, sign in (correlations[i, j], np.float32(1)), (correlations[j, i], np.float32(-1)):
                 row[half] = 0
                 for lag in range(half):
-                    row[LAGS - lag] = even[lag] + sign * odd[lag]
+                    row[np.uint64(LAGS - lag)] = even[lag] + sign * odd[lag]
                 for lag in range(half):
                     row[lag] = even[lag] - sign * odd[lag]
                 for lag in range(LAGS):

@@ -9,7 +9,7 @@ import numpy as np
 from bssgui.dsp.jit import kernel
 from bssgui.separation.talkers.evidence import Location, Sighting
 from bssgui.separation.talkers.onsets import LEVEL_WEIGHT, Moment
-from bssgui.separation.talkers.patterns import direct_pattern, explain, lag_table, locate
+from bssgui.separation.talkers.patterns import direct_pattern, explain, inner, lag_table, locate
 
 FADES = (0.75, 0.85)  # per moment: of all the recent onsets, and of the unfamiliar ones
 FULL_WEIGHT = 26.0  # the sum of a moment's weights if every bin up to 5 kHz were an onset
@@ -128,7 +128,7 @@ def _sight(
     _add(recent[0], -0.5, weights[0], patterns[0], left)
     locate(left, turns, table, found[0, 0])
     direct_pattern(found[0], turns, extra)
-    loudness = np.dot(extra.ravel(), recent[0].ravel()) / total
+    loudness = inner(extra.ravel(), recent[0].ravel()) / total
     before = explain(recent[0], weights[0], patterns[:-1], parts[:-1], left)
     first = _novelty(before, explain(recent[0], weights[0], patterns, parts, left), parts)
 

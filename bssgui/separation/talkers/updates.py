@@ -105,7 +105,7 @@ def images(
             for k in range(len(rows)):
                 total = as_complex(0.0)
                 for m in range(mics):
-                    total += entry(R[t, rows[k]], references[n, k], m) * p[m]
+                    total += entry(R[t, rows[k]], references[n, rows[k]], m) * p[m]
                 y[t, n, k] = v[k, t] * total
 
 

@@ -6,11 +6,10 @@ last had learnt of it, so that first words are as clean as later ones. The final
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from operator import attrgetter
-from typing import Any
+from operator import attrgetter, call
 
 import numpy as np
 from msgspec.structs import replace
@@ -34,7 +33,7 @@ class WholeFile(TalkerIva):
 
     def __init__(self, setup: Setup) -> None:
         self._scout: Scout | None = None
-        super().__init__(setup, _on_two_threads if len(setup.mics) >= THREADED_MICS else map)
+        super().__init__(setup, _on_two_threads if len(setup.mics) >= THREADED_MICS else call)
         self._scout = Scout(setup, self._run)
         self._script: Script | None = None
         self._marks: list[Event] = []
@@ -108,7 +107,7 @@ def _helper() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1)
 
 
-def _on_two_threads(function: Callable[[int], Any], numbers: Iterable[int]) -> list[Any]:
-    first, *others = numbers
-    aside = _helper().submit(function, first)
-    return [*map(function, others), aside.result()]
+def _on_two_threads(separate: Callable[[np.ndarray], None], bands: np.ndarray) -> None:
+    aside = _helper().submit(separate, bands[:1])
+    separate(bands[1:])
+    aside.result()
