@@ -15,7 +15,9 @@ def rfft(samples: np.ndarray) -> np.ndarray:
 
 
 def irfft(spectra: np.ndarray, size: int) -> np.ndarray:
-    """The inverse of `rfft`."""
+    """The inverse of `rfft`. Bins that are missing at the top count as zeros."""
+    if missing := size // 2 + 1 - spectra.shape[-1]:
+        spectra = np.concatenate([spectra, np.zeros((*spectra.shape[:-1], missing), spectra.dtype)], -1)
     return fft.c2r(spectra, (-1,), size, False, 2)  # backward, and divided by the size
 
 

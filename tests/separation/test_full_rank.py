@@ -125,8 +125,9 @@ class Frame:
         parts = np.column_stack([self.priors**2, self.memories / FRAMES_A_SECOND, paces, [GROWTH] * 3])
         plan = ROWS, parts, self.references, reach, BLUR, FRAMES_A_SECOND
         y = tiles.complex_zeros(TILES, len(self.references), len(ROWS))
+        bands = np.array([[0, 0, TILES, rounds, 1]])
         frames.separate(
-            *sources, *heard, *plan, np.zeros((1, 2, 4), np.float32), y, np.array([[0, 0, TILES, rounds, 1]])
+            *sources, *heard, *plan, np.zeros((1, 2, 4), np.float32), y, bands
         )
         return *map(untiled, (y, F, R, B)), spectra.swapaxes(1, 2).reshape(BINS, -1)
 

@@ -19,6 +19,8 @@ UNFAMILIAR = 0.6  # a band is wholly so if its cosine with every known place is 
 ECHO_SHARE = 0.7  # a sound this much weaker than a known place's may be its reflection
 DRY = 0.9  # the mean cosine of all the phase differences, in sound that has neither delays nor echoes
 UNFAMILIAR_BONUS = 1.25
+import os
+PURE=int(os.environ.get('PURE',4)); DRY=float(os.environ.get('DRY',.9)); FL=float(os.environ.get('FL',.01))
 
 
 class Locator:
@@ -123,11 +125,9 @@ def _sight(
     """
     extra, total = patterns[-1], weights[0].sum()
     parts, left = np.zeros(len(patterns)), np.empty_like(extra)
-    for which in range(2):
-        _levels(recent[which], weights[which], found[which, 1])
     _add(recent[0], -0.5, weights[0], patterns[0], left)
     locate(left, turns, table, found[0, 0])
-    direct_pattern(found[0], turns, extra)
+    _fit_levels(recent[0], weights[0], turns, found[0], extra)
     loudness = inner(extra.ravel(), recent[0].ravel()) / total
     before = explain(recent[0], weights[0], patterns[:-1], parts[:-1], left)
     first = _novelty(before, explain(recent[0], weights[0], patterns, parts, left), parts)
@@ -137,7 +137,7 @@ def _sight(
     for _ in range(2):  # the second round undoes the push that nearby places gave the first
         _add(left, parts[-1], weights[1], extra, left)
         locate(left, turns, table, found[1, 0])
-        direct_pattern(found[1], turns, extra)
+        _fit_levels(recent[1], weights[1], turns, found[1], extra)
         after = explain(recent[1], weights[1], patterns, parts, left)
         if before - after < 0.015:
             break
@@ -145,31 +145,41 @@ def _sight(
 
 
 @kernel
-def _levels(pattern: np.ndarray, weights: np.ndarray, levels: np.ndarray) -> None:
-    """Fill in the mean levels of a pattern's bands.
+def _fit_levels(
+    heard: np.ndarray, weights: np.ndarray, turns: np.ndarray, location: np.ndarray, pattern: np.ndarray
+) -> None:
+    """Given a location's delays, fill in its levels and its `pattern`.
 
-    In a room the bands scatter about one talker's levels. With no echoes, as in panned music, each band is
-    one source's or another's, so only those like the strongest count.
+    The levels are a mean over the bands whose phases have those delays: the others are another sound's.
+    With neither delays nor echoes, as in panned music, only the bands like the strongest count.
     """
-    mics, bands = len(levels), len(weights)
-    each, dryness = np.empty((bands, mics)), 0.0
-    for band in range(bands):
-        for i in range(mics):
-            each[band, i] = pattern[band, i * (i + 3)] / (weights[band] + 1e-9) * mics**0.5 / LEVEL_WEIGHT
-            for j in range(i):
-                dryness += pattern[band, i * (i + 1) + 2 * j] * (mics * (mics - 1) / 2) ** -0.5
-    strongest, total = weights.argmax(), 1e-9
+    mics, bands = location.shape[1], len(weights)
+    levels = location[1]
     levels[:] = 0
+    direct_pattern(location, turns, pattern)
+    each, counts, dryness = np.empty((bands, mics)), np.empty(bands), 0.0
+    level_scale, pair_scale = LEVEL_WEIGHT / mics**0.5, (mics * (mics - 1) / 2) ** -0.5
+    for band in range(bands):
+        scale = 1 / (weights[band] + 1e-9)
+        counts[band] = weights[band] * (max(scale * inner(heard[band], pattern[band]), 0) ** PURE + FL)
+        for i in range(mics):
+            each[band, i] = heard[band, i * (i + 3)] * (scale / level_scale)
+            for j in range(i):
+                dryness += heard[band, i * (i + 1) + 2 * j]
+    dry = pair_scale * dryness >= DRY * weights.sum()
+    strongest, total = weights.argmax(), 1e-9
     for band in range(bands):
         gap = 0.0
         for i in range(mics):
-            gap += (each[band, i] - each[strongest, i]) ** 2 / mics
-        if dryness < DRY * weights.sum() or gap < 0.3**2:
-            total += weights[band]
+            gap += (each[band, i] - each[strongest, i]) ** 2
+        if not dry or gap < mics * 0.3**2:
+            total += counts[band]
             for i in range(mics):
-                levels[i] += weights[band] * each[band, i]
+                levels[i] += counts[band] * each[band, i]
     for i in range(mics):
         levels[i] = max(levels[i] / total, -1)
+        for band in range(bands):
+            pattern[band, i * (i + 3)] = level_scale * levels[i]
 
 
 @kernel
