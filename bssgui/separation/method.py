@@ -131,6 +131,10 @@ class Method(ABC):
         wanted = self.setup.reference
         self.reference = wanted if wanted in usable else usable[0]
 
+    def follow_settings(self) -> None:
+        """`setup` has been replaced by one that `continues` it."""
+        raise NotImplementedError
+
     def mark_moved(self, event: Event) -> None:
         """A source has moved. Methods that adapt everything all the time ignore it."""
         return

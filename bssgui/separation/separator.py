@@ -182,6 +182,13 @@ class Separator:
         """A checkpoint: an independent separator that goes on exactly as this one would."""
         return copy.deepcopy(self, {id(self.setup): self.setup, id(self.settings): self.settings})
 
+    def continued(self, setup: Setup) -> Separator:
+        """A copy that goes on with `setup`, which `continues` this one's, and keeps all that was learnt."""
+        twin = copy.deepcopy(self, {id(self.setup): setup, id(self.settings): setup.settings})
+        if setup != self.setup:
+            twin._method.follow_settings()
+        return twin
+
     def state(self) -> dict[str, np.ndarray]:
         """All that it has learnt, as named arrays for `restore`."""
         if Trait.OUTSIDE in self.settings.info.traits or not self.settings.causal:

@@ -126,9 +126,7 @@ class Frame:
         plan = ROWS, parts, self.references, reach, BLUR, FRAMES_A_SECOND
         y = tiles.complex_zeros(TILES, len(self.references), len(ROWS))
         bands = np.array([[0, 0, TILES, rounds, 1]])
-        frames.separate(
-            *sources, *heard, *plan, np.zeros((1, 2, 4), np.float32), y, bands
-        )
+        frames.separate(*sources, *heard, *plan, np.zeros((1, 2, 4), np.float32), y, bands)
         return *map(untiled, (y, F, R, B)), spectra.swapaxes(1, 2).reshape(BINS, -1)
 
 

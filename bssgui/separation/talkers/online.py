@@ -6,6 +6,7 @@ from operator import call
 from typing import ClassVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from bssgui.separation.method import Event, Method, Phase, View
 from bssgui.separation.setup import Setup
@@ -67,6 +68,11 @@ class TalkerIva(Method):
         self.voices.arrange([None] * len(places))
         self.outputs = Outputs(setup, self.mics, self.mics.index(self.reference))
         self._guidance = guide(self.roster)
+        self._pursuit = self._new_pursuit()
+
+    def follow_settings(self) -> None:
+        self._postfilter = self.setup.settings.uses("postfilter")
+        self._change(replace(self.roster, rules=Rules.of(self.setup)))
         self._pursuit = self._new_pursuit()
 
     def hear(self, samples: np.ndarray) -> None:

@@ -19,8 +19,6 @@ UNFAMILIAR = 0.6  # a band is wholly so if its cosine with every known place is 
 ECHO_SHARE = 0.7  # a sound this much weaker than a known place's may be its reflection
 DRY = 0.9  # the mean cosine of all the phase differences, in sound that has neither delays nor echoes
 UNFAMILIAR_BONUS = 1.25
-import os
-PURE=int(os.environ.get('PURE',4)); DRY=float(os.environ.get('DRY',.9)); FL=float(os.environ.get('FL',.01))
 
 
 class Locator:
@@ -161,7 +159,7 @@ def _fit_levels(
     level_scale, pair_scale = LEVEL_WEIGHT / mics**0.5, (mics * (mics - 1) / 2) ** -0.5
     for band in range(bands):
         scale = 1 / (weights[band] + 1e-9)
-        counts[band] = weights[band] * (max(scale * inner(heard[band], pattern[band]), 0) ** PURE + FL)
+        counts[band] = weights[band] * (max(scale * inner(heard[band], pattern[band]), 0) ** 4 + 0.01)
         for i in range(mics):
             each[band, i] = heard[band, i * (i + 3)] * (scale / level_scale)
             for j in range(i):
