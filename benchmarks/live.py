@@ -28,7 +28,7 @@ from bssgui import Separator
 from bssgui.arrays import circle
 from bssgui.audio.choice import Microphone
 from bssgui.engine import commands
-from bssgui.engine.pipeline import load_kernels
+from bssgui.engine.starting import load_kernels
 from bssgui.gui.player import Player
 from bssgui.gui.window import MainWindow
 from bssgui.scenes.experiments import meeting

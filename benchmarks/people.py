@@ -14,8 +14,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import numpy as np
 
 from bssgui.engine.cues import Cues, Name
-from bssgui.engine.pipeline import sighted, start_pipeline
 from bssgui.engine.recognition import UNKNOWN_BASIS
+from bssgui.engine.starting import sighted, start_pipeline
 from bssgui.scenes import Scene
 from bssgui.scenes.experiments import conversation, meeting
 from bssgui.scenes.renderer import Renderer

@@ -72,3 +72,8 @@ class Driver(Engine):
 
 def ready(snapshot):
     return snapshot.stream and not snapshot.task and snapshot.beams and snapshot.exact
+
+
+def surveyed(snapshot):
+    """The timeline has been drawn to the end, so its figures no longer depend on when it is looked at."""
+    return ready(snapshot) and snapshot.timeline and np.isfinite(snapshot.timeline.levels[-1]).all()

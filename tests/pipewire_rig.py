@@ -45,9 +45,9 @@ class PipeWireRig(Rig):
             raise
 
     def start(self):
-        eventually((self.folder / "pipewire-0").exists, 20)
+        eventually((self.folder / "pipewire-0").exists)
         self._clients += [self._serve("wireplumber"), self._serve("pipewire-pulse")]
-        eventually(lambda: not self._control("info").returncode, 20)
+        eventually(lambda: not self._control("info").returncode)
         self._add_source("laptop", POSITIONS[:2])
         self.plug()
 
@@ -60,7 +60,7 @@ class PipeWireRig(Rig):
             self._control("set-default-source", source)
             return self._control("get-default-source").stdout.strip() == source
 
-        eventually(is_default, 20)
+        eventually(is_default)
 
     def feed(self, signal, source="array"):
         """Linked port by port, since the server would remix what paplay sends."""
@@ -75,7 +75,7 @@ class PipeWireRig(Rig):
         self._clients.append(self._serve("pw-play", *options, path))
         for port in ports:
             ends = f"to-{source}:output_{port}", f"{source}:input_{port}"
-            eventually(lambda ends=ends: not self._serve("pw-link", *ends).wait(), 20)
+            eventually(lambda ends=ends: not self._serve("pw-link", *ends).wait())
 
     def _add_source(self, name, positions):
         """Gives its module."""

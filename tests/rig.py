@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from driving import eventually
 
 AVAILABLE = all(map(shutil.which, ("pulseaudio", "pactl", "paplay")))
 # In the order in which ALSA asks for them; the server would remix any other.
@@ -97,19 +98,20 @@ class Rig:
         return len(self._control("list", "short", "source-outputs").stdout.splitlines())
 
     def feed(self, signal):
-        """Start to play (samples, channels) into the array."""
+        """Start to play (samples, channels) into the array, with enough in the server to outlast a stall."""
         path = self.folder / "feed.f32"
         path.unlink(missing_ok=True)  # an earlier player keeps its own
         np.asarray(signal, "<f4").tofile(path)
         layout = f"--channel-map={','.join(self.positions)}"
-        return self._client("paplay", "array", self.channels, self.rate, layout, "--latency-msec=500", path)
+        return self._client("paplay", "array", self.channels, self.rate, layout, "--latency-msec=10000", path)
 
     def overhear(self, device="speaker"):
         """Start to note what a device plays. Gives a function that returns its first channel so far."""
         path = self.folder / f"heard{len(self._clients)}.f32"
         channels, rate = (2, self.speaker_rate) if device == "speaker" else (self.channels, self.rate)
         self._client("parec", f"{device}.monitor", channels, rate, "--latency-msec=20", path)
-        return lambda: np.fromfile(path, "<f4")[::channels] if path.exists() else np.zeros(0)
+        eventually(lambda: path.exists() and path.stat().st_size)
+        return lambda: np.fromfile(path, "<f4")[::channels]
 
     def close(self):
         for process in (*self._clients, self.server):

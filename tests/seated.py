@@ -18,10 +18,15 @@ def voices(seconds=12):
     return 0.05 * np.random.default_rng(0).normal(size=(len(times), len(TURNS))) * np.transpose(gates)
 
 
-def meeting(path):
+def mixture():
+    """(samples, mics)."""
     said = voices()
     mics = [sum(np.roll(said[:, k], row[m] - row[0]) for k, row in enumerate(DELAYS)) for m in range(4)]
-    sf.write(path, np.transpose(mics), RATE, "FLOAT")
+    return np.transpose(mics).astype("f4")
+
+
+def meeting(path):
+    sf.write(path, mixture(), RATE, "FLOAT")
     return Recording(path)
 
 
@@ -65,6 +70,9 @@ class Seated(Method):
 
     def drop(self, output):
         self.joined[output] = None
+
+    def follow_settings(self):
+        pass
 
     def learn(self, frames, count, progress, marks=()):
         progress(1)

@@ -55,13 +55,18 @@ def staged(folder: Path, stale: Callable[[], Iterable[Path]]) -> Iterator[Path]:
 
 def exchange(folder: Path, old: Iterable[Path], new: Iterable[Path] = ()) -> None:
     """Remove the `old` files from `folder` and move the `new` ones in: all of them, or none."""
+    shutil.rmtree(set_aside(folder, old, new), ignore_errors=True)
+
+
+def set_aside(folder: Path, old: Iterable[Path], new: Iterable[Path] = ()) -> Path:
+    """As `exchange`, but the `old` files stay, in the new folder inside `folder` that this gives."""
     new = list(new)
     replaced = [folder / path.name for path in new if (folder / path.name).exists()]
     old = list(dict.fromkeys([*old, *replaced]))
     for path in old:
         if path.is_dir():
             raise InputError(f"{path} is a folder, and is in the way of a file of that name")
-    aside = Path(tempfile.mkdtemp(prefix="replaced-", dir=folder))  # a kill in this instant leaves them here
+    aside = Path(tempfile.mkdtemp(prefix="replaced-", dir=folder))
     moves = [(path, aside / path.name) for path in old]
     moves += [(path, folder / path.name) for path in new]
     done = []
@@ -75,7 +80,7 @@ def exchange(folder: Path, old: Iterable[Path], new: Iterable[Path] = ()) -> Non
             target.replace(source)
         aside.rmdir()
         raise
-    shutil.rmtree(aside, ignore_errors=True)
+    return aside
 
 
 @contextmanager

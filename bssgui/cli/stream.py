@@ -114,7 +114,8 @@ def _open(arguments: argparse.Namespace, settings: Settings, stack: ExitStack, w
     from bssgui.audio.pipe import Pipe
     from bssgui.engine.cues import Cues
     from bssgui.engine.live.tap import Tap
-    from bssgui.engine.pipeline import Pipeline, load_kernels, new_separator
+    from bssgui.engine.pipeline import Pipeline
+    from bssgui.engine.starting import load_kernels, new_separator
 
     files = arguments.files
     piped = files == [STANDARD] or (len(files) == 1 and files[0].is_fifo())
@@ -141,8 +142,8 @@ def _open_recording(
 ) -> Opened:
     from bssgui.audio.recording import Recording
     from bssgui.engine.cues import Cues
-    from bssgui.engine.pipeline import start_pipeline
     from bssgui.engine.sound import blocks, fit, probe
+    from bssgui.engine.starting import start_pipeline
 
     recording = stack.enter_context(Recording(arguments.files, arguments.raw))
     setup, faults = fit(settings, probe(recording), recording.rate)

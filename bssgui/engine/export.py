@@ -10,14 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from bssgui.audio.saving import staged
+from bssgui.engine.checks import check_source
 from bssgui.engine.cues import Cues
 from bssgui.engine.filter_log import FilterLog
 from bssgui.engine.folder import FILTERS, Run, check_free, run_files, write_run
 from bssgui.engine.job import Report
-from bssgui.engine.pipeline import Pipeline, check_source, start_pipeline
+from bssgui.engine.pipeline import Pipeline
 from bssgui.engine.results import DIRECTION_SECONDS, Results, talkers_in
 from bssgui.engine.snapshot import Task
 from bssgui.engine.sound import BLOCK, Sound, fit, probe
+from bssgui.engine.starting import start_pipeline
 from bssgui.engine.state import Beginning
 from bssgui.errors import InputError
 from bssgui.separation.settings import Settings

@@ -6,32 +6,23 @@ import copy
 from bisect import insort
 from collections import deque
 from dataclasses import replace
-from functools import cache
 from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bssgui.engine.cues import Cues, Joining
-from bssgui.engine.job import Report
+from bssgui.engine.cues import Cues
 from bssgui.engine.people import Seating
-from bssgui.engine.recognition import basis_of, find_again, keep_order, sight
-from bssgui.engine.snapshot import Task
-from bssgui.engine.sound import Sound, blocks, read_padded
-from bssgui.engine.state import Beginning, load_state
+from bssgui.engine.sound import Sound, read_padded
 from bssgui.errors import InputError
 from bssgui.separation.method import Event, Turn, View
-from bssgui.separation.methods import Trait
-from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 from bssgui.system import work_time
 
 if TYPE_CHECKING:
-    from bssgui.engine.commands import Drop, Join
     from bssgui.separation.separator import Separator
 
 Action = tuple[int, str, Any]  # the input sample before which it happens, its kind, and its argument
-PREPARING = Task("Preparing the method (the first time, this compiles it)")
 
 
 class Pipeline:
@@ -137,8 +128,13 @@ class Pipeline:
 
     def copy(self) -> Pipeline:
         """An independent pipeline that goes on exactly as this one would."""
+        return self.continued(self.setup)
+
+    def continued(self, setup: Setup) -> Pipeline:
+        """A copy that goes on with `setup`, which `continues` this one's, and keeps all that was learnt."""
         twin = copy.copy(self)
-        twin.separator = self.separator.copy()
+        twin.setup = setup
+        twin.separator = self.separator.continued(setup)
         twin._actions = self._actions.copy()
         return twin
 
@@ -154,14 +150,14 @@ class Pipeline:
         """Do at once what a cue would."""
         match kind:
             case "mark":
-                self.separator.mark_moved(self._inner(argument))
+                self.separator.mark_moved(self.inner(argument))
             case "dismiss":
                 moment = argument.time + self._origin / self.setup.rate
-                self.separator.dismiss(Event(moment, self._inner(argument.source), argument.by))
+                self.separator.dismiss(Event(moment, self.inner(argument.source), argument.by))
             case "join" if argument.into is None:
-                self.separator.drop(self._inner(argument.source))
+                self.separator.drop(self.inner(argument.source))
             case "join":
-                self.separator.join(self._inner(argument.source), self._inner(argument.into))
+                self.separator.join(self.inner(argument.source), self.inner(argument.into))
             case "aim":
                 self.separator.aim(argument)
             case "adapt":
@@ -179,7 +175,8 @@ class Pipeline:
         except InputError as error:
             self.notes += (str(error),)
 
-    def _inner(self, source: int) -> int:
+    def inner(self, source: int) -> int:
+        """The separator's output behind one of these."""
         return self.order[source] if self.order else source
 
     def _outer(self, output: int) -> int:
@@ -209,113 +206,3 @@ def schedule(cues: Cues, setup: Setup) -> list[Action]:
     ]
     actions = [(max(0, round(seconds * setup.rate)), kind, argument) for seconds, kind, argument in timed]
     return sorted(actions, key=itemgetter(0))
-
-
-def check_source(source: int, setup: Setup) -> None:
-    if not 0 <= source < setup.outputs:
-        raise InputError(f"source {source + 1} cannot have moved: there are only {setup.outputs} sources")
-
-
-def joining(command: Join | Drop, time: float, setup: Setup) -> Joining:
-    """The cue for a command, if it can be obeyed."""
-    join = Joining(time, command.source, getattr(command, "into", None))
-    if not setup.has_rest:
-        raise InputError(
-            f"{method_name(setup.settings)} has fixed outputs, which cannot be joined or dropped"
-        )
-    if join.source == join.into or not all(0 <= one < setup.outputs for one in (join.source, join.into or 0)):
-        raise InputError("only a talker's lane can be dropped, or joined to another talker's")
-    return join
-
-
-def method_name(settings: Settings) -> str:
-    return f"{settings.info.label} as published" if settings.published else settings.info.label
-
-
-def check_aim(settings: Settings, azimuth: float | None) -> None:
-    if not settings.applies("direction"):
-        raise InputError(f"{method_name(settings)} cannot be aimed")
-    replace(settings, direction=azimuth or 0)  # refuses a missing geometry, or an angle that is none
-
-
-def new_separator(setup: Setup) -> Separator:
-    from bssgui.separation.separator import Separator
-
-    return Separator(setup.settings, channels=setup.channels, rate=setup.rate)
-
-
-def load_kernels(settings: Settings, channels: int) -> None:
-    """Run a small copy of the method through its paces, so that no kernel is first loaded in mid-sound."""
-    if settings.causal and Trait.OUTSIDE not in settings.info.traits:
-        _load_kernels(replace(settings, fft=1024, hop=512, forget=None, direction=None), channels)
-
-
-@cache
-def _load_kernels(settings: Settings, channels: int) -> None:
-    separator = new_separator(Setup.resolve(settings, channels, 8000))
-    random = np.random.default_rng(0)
-    mixing = 0.01 * random.normal(size=(separator.sources, channels))
-    for seconds, movers in ((6, ()), (8, (0,)), (2, (0, 1))):
-        for mover in (mover % separator.sources for mover in movers):
-            mixing[mover] = 0.01 * random.normal(size=channels)
-            separator.mark_moved(mover)
-        if movers and settings.applies("direction") and settings.array:
-            separator.aim(0)
-        syllables = random.random((5 * seconds, separator.sources)).repeat(8000 // 5, axis=0) ** 6
-        sound = syllables * random.normal(size=syllables.shape) @ mixing
-        separator.process(sound + 1e-4 * random.normal(size=sound.shape))
-        separator.view()
-
-
-def start_pipeline(
-    sound: Sound, settings: Settings, cues: Cues, report: Report, state: Beginning | None = None
-) -> Pipeline:
-    """A pipeline at the start of `sound`. Settings that are not causal learn from all of it first.
-
-    Its `cues` are the given ones, renumbered for its own outputs. `state` is how a take begins.
-    """
-    report(PREPARING)
-    pipeline = _begin(Setup.resolve(settings, sound.channels, sound.rate), state)
-    if not settings.causal:
-        _learn(pipeline, sound, cues, report, state)
-    if state and not pipeline.separator.position:
-        cues = keep_order(pipeline, sound, cues, state.outputs, report)
-    pipeline.recue(find_again(pipeline, sound, cues, report))
-    return pipeline
-
-
-def sighted(sound: Sound, settings: Settings, cues: Cues, report: Report, state: Beginning | None) -> Cues:
-    """`cues`, which number the outputs of `settings`, with what finds those people under any settings."""
-    if all(cues.sighting(*mention) for mention in cues.mentions()):
-        return cues
-    return sight(start_pipeline(sound, settings, cues, report, state), sound, report)
-
-
-def _learn(pipeline: Pipeline, sound: Sound, cues: Cues, report: Report, state: Beginning | None) -> None:
-    """The marks are evidence. They are given as the frame-by-frame run, which comes first, numbers them."""
-    setup, marks = pipeline.setup, []
-    if cues.marks and setup.settings.uses("prime") and Trait.MARKS in setup.settings.info.traits:
-        plain = start_pipeline(sound, replace(setup.settings, prime=False), cues, report, state)
-        numbered = (mark for mark in plain.cues.marks if mark.source < setup.outputs)
-        marks = [replace(mark, source=plain._inner(mark.source)) for mark in numbered]
-    pipeline.separator.learn(
-        lambda: blocks(sound),
-        sound.samples,
-        lambda done: report(Task("Learning from the whole recording", done, True)),
-        sorted(marks, key=attrgetter("time")),
-    )
-    pipeline.cues = Cues(basis=basis_of(setup, sorted((mark.time, mark.source) for mark in marks)))
-
-
-def _begin(setup: Setup, state: Beginning | None) -> Pipeline:
-    """With what a take had learnt before it began, if that can be used."""
-    notes: tuple[str, ...] = ()
-    if state and state.file:
-        try:
-            separator = load_state(state.file, state.identity, new_separator(setup))
-            return Pipeline(separator, Cues(basis=basis_of(setup, state.identity)))
-        except InputError as error:
-            notes = (f"{error}, so the take is separated from a cold start",)
-    pipeline = Pipeline(new_separator(setup), Cues(basis=basis_of(setup)))
-    pipeline.notes = notes
-    return pipeline

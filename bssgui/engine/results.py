@@ -68,7 +68,7 @@ class Results:
             self._directions.write(f"{time:.2f},{talker.output + 1},{azimuth},{talker.speaking:d}\n")
 
     def write_turns(self, name: str, turns: Iterable[Turn], start: float = 0) -> None:
-        """Once all the sound is written. `start` is when it began, by the clock of `turns`."""
+        """As far as the sound has been written. `start` is when it began, by the clock of `turns`."""
         if not self._setup.has_rest:
             return  # the method does not tell who speaks
         seconds = self._samples / self._setup.rate

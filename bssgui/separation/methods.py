@@ -37,14 +37,15 @@ class MethodInfo:
     published_window: float
     overlap: int = 4  # frames per window
     parameters: dict[str, Any] | None = field(default_factory=dict)  # with defaults; None if it takes any
+    live_form: str = ""  # of a whole-file method: the one that does the same frame by frame
 
 
 _IVA, _LIVE, _BATCH = "iva.online:OnlineIva", "csv.live:LiveCsv", "csv.batch:BatchCsv"
 
 
-def _row(label: str, traits: Trait, implementation: str, summary: str) -> MethodInfo:
+def _row(label: str, traits: Trait, implementation: str, summary: str, live_form: str = "") -> MethodInfo:
     windows = (0.256, 0.256) if Trait.SEPARATES in traits else (0.128, 0.064)
-    return MethodInfo(label, summary, traits, implementation, *windows)
+    return MethodInfo(label, summary, traits, implementation, *windows, live_form=live_form)
 
 
 METHODS = {
@@ -86,12 +87,14 @@ METHODS = {
         Trait.EXTRACTS,
         _BATCH,
         "Extracts one walking talker with one filter learnt from the whole file.",
+        live_form="csv",
     ),
     "sw-csv-batch": _row(
         "Switching CSV, whole file",
         Trait.EXTRACTS | Trait.SWITCHING,
         _BATCH,
         "Extracts one walking talker with several filters learnt from the whole file.",
+        live_form="sw-csv",
     ),
 }
 

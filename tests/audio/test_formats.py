@@ -4,6 +4,7 @@ import pickle
 import struct
 import sys
 from itertools import pairwise
+from pathlib import Path
 
 import av
 import numpy as np
@@ -84,6 +85,16 @@ def test_ogg_that_python_wrote_keeps_its_channel_order_and_rate(tmp_path, subtyp
     sf.write(tmp_path / "a.ogg", TONES[::3, :6], RATE // 3, subtype)
     assert_holds_the_tones(tmp_path / "a.ogg", 6)
     assert peek([tmp_path / "a.ogg"]) == (6, RATE // 3)
+
+
+@pytest.mark.parametrize("bits", [12, 20])
+def test_flac_of_an_odd_depth_is_read_exactly_and_at_full_scale(bits):
+    """The files are ramps, from the reference encoder."""
+    steps = 2 ** (bits - 1)
+    ramps = np.trunc(np.linspace(-1, 1, 400, endpoint=False)[:, None] * [1, 0.5, -0.25] * steps) / steps
+    with Recording(Path(__file__).with_name(f"{bits}-bit.flac")) as recording:
+        assert (recording.rate, recording.notes) == (16000, ())
+        np.testing.assert_array_equal(recording.read(0, recording.samples), ramps)
 
 
 def test_mono_tracks_are_microphones_and_wider_ones_are_alternatives(tmp_path):

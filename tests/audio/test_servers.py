@@ -25,9 +25,8 @@ def hear(monkeypatch):
             monkeypatch.setenv(name, value)
         opened.append(capture := Capture(Microphone(device), 20))
         # Only now, since pw-play 0.3.65 can crash when another stream joins.
-        rig.feed(np.ones((10 * rig.rate, 1)) * np.arange(1, rig.channels + 1) / 100)
-        eventually(lambda: newest(capture).all(), 20)
-        wait_for_more(capture)
+        rig.feed(np.ones((20 * rig.rate, 1)) * np.arange(1, rig.channels + 1) / 100)
+        eventually(lambda: len(levels_in(capture)) > 0.1 * capture.rate)
         return capture
 
     yield hear
@@ -35,18 +34,20 @@ def hear(monkeypatch):
         each.close()
 
 
-def newest(capture):
-    return np.rint(100 * capture.ring.read(capture.ring.end - 1, 1)[0])
+def levels_in(capture):
+    """(samples, channels) in hundredths, of the last second's samples that have sound on every channel."""
+    levels = np.rint(100 * capture.ring.read(capture.ring.end - capture.rate, capture.rate))
+    return levels[levels.all(1)]
 
 
-def wait_for_more(capture, seconds=0.1):
+def wait_for_more(capture, seconds):
     end = capture.ring.end + seconds * capture.rate
-    eventually(lambda: capture.ring.end > end, 20)
+    eventually(lambda: capture.ring.end > end)
 
 
 def assert_is_the_array(capture, rig):
     assert (capture.rate, capture.server.remixed) == (rig.rate, False)
-    assert list(newest(capture)) == list(range(1, rig.channels + 1))
+    assert list(np.median(levels_in(capture), 0)) == list(range(1, rig.channels + 1))
 
 
 @needs_pipewire
@@ -70,5 +71,5 @@ def test_pipewire_never_goes_on_from_another_microphone(hear):
     rig.make_default("laptop")
     wait_for_more(capture, 0.5)
     rig.unplug()
-    eventually(lambda: "unplugged" in capture.fault(), 20)
+    eventually(lambda: "unplugged" in capture.fault())
     assert capture.ring.read(0, capture.ring.end).min() >= 0

@@ -1,15 +1,13 @@
 """Live separation of sound that comes as each system delivers it, from a device played by the test."""
 
 import threading
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from driving import eventually, talkers
+from played_device import PlayedDevice
 
 from bssgui import Separator
-from bssgui.audio import capture as capturing
-from bssgui.audio.choice import Device, Microphone
 from bssgui.engine.cues import Cues
 from bssgui.engine.live.separation import URGENT_PATIENCE, Separation
 from bssgui.engine.pipeline import Pipeline
@@ -22,34 +20,16 @@ def new_pipeline():
     return Pipeline(Separator("ip", channels=2, rate=RATE, fft=512, published=True), Cues())
 
 
-class Listener:
-    """A capture and its separation, on a clock that runs with the sound."""
+class Listener(PlayedDevice):
+    """With a separation."""
 
     def __init__(self, monkeypatch):
-        self.now = 0.0
-        sounddevice = SimpleNamespace(InputStream=lambda *_, callback, **__: callback)
-        device = Device("array", "Core Audio", 2, 0, RATE)
-
-        def open_stream(direction, name, host, make):
-            self._callback = make(sounddevice, 0, device)
-
-        monkeypatch.setattr(capturing, "open_stream", open_stream)
-        monkeypatch.setattr(capturing, "captured_source", lambda flowing: None)
-        monkeypatch.setattr(capturing, "time", SimpleNamespace(perf_counter=lambda: self.now))
-        self.capture = capturing.Capture(Microphone("array"), 2)
+        super().__init__(monkeypatch, SOUND, RATE)
         self.pipeline = new_pipeline()
         self.separation = Separation(self.capture, 2)
         self.separation.patience = URGENT_PATIENCE
         self.separation.ask(self.separation.swap, self.pipeline, 0, None, {})
         eventually(lambda: self.separation.setup)
-
-    def deliver(self, blocks):
-        """Blocks that come back to back, once the last of their sound has met the microphone."""
-        self.now += sum(blocks) / RATE
-        times = SimpleNamespace(currentTime=0, inputBufferAdcTime=0)
-        for size in blocks:
-            block = SOUND[self.capture.ring.end :][:size]
-            self._callback(block, len(block), times, SimpleNamespace(input_overflow=False))
 
     def catch_up(self):
         eventually(lambda: self.pipeline.position == self.capture.ring.end)

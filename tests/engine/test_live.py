@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -56,6 +57,17 @@ def record_for(engine, seconds, *commands):
     )
 
 
+def all_speaking(snapshot):
+    """Both talkers have been found, however long that takes, and the timeline has them speaking."""
+    return snapshot.timeline and len(snapshot.timeline.times) > 2 and snapshot.timeline.speaking[-3:].all()
+
+
+def holds_in(take):
+    """For how many seconds adaptation has been off each time, as far as it has been resumed."""
+    shedding = find_take([take]).cues.shedding
+    return [on.time - off.time for off, on in pairwise(shedding) if on.adapt]
+
+
 def assert_was_sent(recorded):
     """Sample for sample, with nothing left out."""
     start = np.flatnonzero((recorded[0] == SOUND).all(1))[0]
@@ -69,40 +81,52 @@ def assert_runs_again(take):
     np.testing.assert_array_equal(outputs_in(again), outputs_in(take))
 
 
-def all_of(take):
-    """The sum of the talkers and the Rest."""
-    return sum(sf.read(path)[0] for path in take.glob("*.wav") if path.name != "input.wav")
-
-
 def inputs_in(take):
     return sf.read(take / "input.wav", dtype="f4")[0]
 
 
-def test_a_take_with_marks_and_a_change_of_method_loses_nothing_and_runs_again(rig, running, tmp_path):
-    take, rest = tmp_path / "take", tmp_path / "take part 2"
+def test_a_take_with_marks_and_changes_of_settings_loses_nothing_and_runs_again(rig, running, tmp_path):
+    take = tmp_path / "take"
+    parts = [take, tmp_path / "take part 2", tmp_path / "take part 3"]
     assert (running.snapshot.stream.channels, running.snapshot.stream.rate) == (4, RATE)
-    running.do(until=lambda snapshot: snapshot.beams and len(snapshot.beams.view.talkers) == 2)
+    running.do(until=all_speaking)
     record_for(running, 0.4, do.Record(take))
     assert [mark.source for mark in record_for(running, 0.4, do.Mark(1)).marks if mark.by == "user"] == [1]
-    assert running.notice(do.Configure(Settings("ip", fft=512, sources=2))).folder == take
+    assert running.notice(do.Configure(replace(SMALL, method="iss"))).folder == take
     record_for(running, 0.4)
-    assert running.notice(do.StopRecording()).folder == rest
-    assert_was_sent(np.concatenate([inputs_in(take), inputs_in(rest)]))
-    assert_runs_again(take)
-    assert_runs_again(rest)
-    assert "whole recording" in running.notice(do.Configure(Settings("csv-batch"))).text
 
     kept = running.notice(do.KeepLast(tmp_path / "kept")).folder
     at = np.flatnonzero((inputs_in(kept) == inputs_in(take)[0]).all(1))[0]
-    np.testing.assert_allclose(all_of(kept)[at : at + 4000], all_of(take)[:4000], atol=1e-6)
-    assert len(find_take([kept]).cues.marks) == 1
+    np.testing.assert_array_equal(outputs_in(kept)[at : at + 4000], outputs_in(take)[:4000])
+    assert [mark.source for mark in find_take([kept]).cues.marks] == [1]
 
-    running.do(do.Configure(replace(SMALL, sources=1)), until=ready)
-    fewer = running.notice(do.KeepLast(tmp_path / "fewer")).folder
-    assert all(mark.source == 0 for mark in find_take([fewer]).cues.marks)
-
+    assert running.notice(do.Configure(Settings("ip", fft=512, sources=1))).folder == parts[1]
+    record_for(running, 0.4)
+    assert running.notice(do.StopRecording()).folder == parts[2]
+    assert_was_sent(np.concatenate([inputs_in(part) for part in parts]))
+    for part in parts:
+        assert_runs_again(part)
+    assert "whole recording" in running.notice(do.Configure(Settings("csv-batch"))).text
     running.do(do.Close())
     eventually(lambda: not rig.captures())
+
+
+@pytest.mark.parametrize("ending", ["stopped", "unplugged", "killed"])
+def test_an_overwritten_take_goes_only_once_the_new_one_is_whole(rig, running, tmp_path, ending):
+    running.notice(do.Record(take := tmp_path / "take", seconds=0.2))
+    old = {path.name: path.read_bytes() for path in take.iterdir()}
+    record_for(running, 0.3, do.Record(take, overwrite=True))
+    if ending == "stopped":
+        running.notice(do.StopRecording())
+        assert not any(path.is_dir() for path in take.iterdir())
+    elif ending == "unplugged":
+        rig.unplug()
+        running.do(until=lambda _: any("replaced-" in notice.text for notice in running.notices))
+    else:
+        os.kill(running.pid, signal.SIGKILL)
+    assert len(inputs_in(take)) > 0.3 * RATE
+    if ending != "stopped":
+        assert {path.name: path.read_bytes() for path in take.glob("replaced-*/*")} == old
 
 
 def test_a_take_keeps_names_and_cannot_be_overwritten_while_it_is_recorded(running, tmp_path, capsys):
@@ -123,35 +147,40 @@ def test_a_replay_is_heard_though_muted_and_teaches_nothing(rig, running, tmp_pa
             sources.append(snapshot.replay.source)
         return not snapshot.replay
 
-    record_for(running, 1, do.Record(tmp_path / "take"))
+    take = tmp_path / "take"
+    running.do(do.Record(take), until=lambda snapshot: snapshot.take and all_speaking(snapshot))
     assert running.do(do.Replay(0.4), until=over).muted
-    assert sources[0] is None and len(sources) > 1 and heard().any()
-    record_for(running, 1.6)
+    assert sources == [None, 0, 1]
+    eventually(lambda: heard().any())
+    eventually(lambda: max(holds_in(take), default=0) > 0.9 * len(sources))
     running.notice(do.StopRecording())
-    held, resumed = find_take([tmp_path / "take"]).cues.shedding[-2:]
-    assert not held.adapt and resumed.adapt and resumed.time - held.time > 0.9 * len(sources)
-    assert_runs_again(tmp_path / "take")
+    assert_runs_again(take)
 
 
 def test_when_the_cpu_falls_behind_adaptation_is_shed_and_the_take_still_runs_again(running, tmp_path):
-    record_for(running, 0.2, do.Mute(False), do.Record(tmp_path / "take"))  # a listener cannot wait
-    os.kill(running.pid, signal.SIGSTOP)
-    time.sleep(2)
-    os.kill(running.pid, signal.SIGCONT)
-    running.do(until=lambda snapshot: snapshot.shedding)
+    def shed_after_a_stall():
+        position = running.snapshot.position
+        os.kill(running.pid, signal.SIGSTOP)
+        time.sleep(1.5)
+        os.kill(running.pid, signal.SIGCONT)
+        return running.do(until=lambda now: now.shedding or now.position > position + 3).shedding
+
+    take = tmp_path / "take"
+    record_for(running, 0.2, do.Mute(False), do.Record(take))  # a listener cannot wait
+    eventually(shed_after_a_stall)  # the separation may keep up with the backlog as that comes in
     assert running.do(until=lambda snapshot: not snapshot.shedding).playing
     running.notice(do.StopRecording())
-    assert json.loads((tmp_path / "take" / "run.json").read_text())["shedding"]
-    assert_was_sent(inputs_in(tmp_path / "take"))
-    assert_runs_again(tmp_path / "take")
+    assert holds_in(take)
+    assert_was_sent(inputs_in(take))
+    assert_runs_again(take)
 
 
 def test_listening_starts_muted_and_is_limited_on_a_speaker_with_another_rate(rig, running):
     heard = rig.overhear()
     eventually(lambda: len(heard()) > 10000)
     assert running.snapshot.muted and not heard().any()
-    snapshot = running.do(do.Mute(False), do.SetGain(40), until=lambda _: np.abs(heard()).max() > 0.7)
-    assert not snapshot.silent and snapshot.delay > 1024 / RATE
+    running.do(do.Mute(False), do.SetGain(40), until=lambda _: np.abs(heard()).max() > 0.7)
+    running.do(until=lambda snapshot: not snapshot.silent and snapshot.delay > 1024 / RATE)
     assert np.abs(heard()).max() < 1.2  # the server's own resampling overshoots the limiter's ceiling
 
 
@@ -217,7 +246,7 @@ def test_a_file_is_heard_through_the_speaker(rig, engine, tmp_path):
     )
     sound = np.trim_zeros(heard())
     assert np.abs(np.fft.rfft(sound, 44100)).argmax() == pytest.approx(500, abs=10)
-    assert not engine.snapshot.silent
+    engine.do(until=lambda snapshot: not snapshot.silent)
 
 
 def command(*words, **keywords):
@@ -229,8 +258,14 @@ def test_record_gives_what_separate_gives_on_its_input(rig, tmp_path, capsys):
     assert main(["devices"]) == 0
     assert "array    ALSA" in capsys.readouterr().out
     options = ["--fft", "1024", "--sources", "2"]
-    with command("record", "--device", "arr", "--seconds", 1, "-o", tmp_path / "take", *options) as recorder:
-        assert recorder.wait() == 0
+
+    def recorded_without_shedding():  # input.wav alone does not say when the CPU fell behind
+        words = "--device", "arr", "--seconds", 1, "-o", tmp_path / "take", "--overwrite"
+        with command("record", *words, *options) as recorder:
+            assert recorder.wait() == 0
+        return not find_take([tmp_path / "take"]).cues.shedding
+
+    eventually(recorded_without_shedding)
     assert len(inputs_in(tmp_path / "take")) == RATE
     assert_was_sent(inputs_in(tmp_path / "take"))
     assert_runs_again(tmp_path / "take")
@@ -243,9 +278,9 @@ def test_record_gives_what_separate_gives_on_its_input(rig, tmp_path, capsys):
 @pytest.mark.parametrize("victim", ["both", "parent", "interrupt"])
 def test_a_take_survives_its_recorder_and_nothing_keeps_the_microphone(rig, tmp_path, victim):
     rig.feed(SOUND)
-    raw = tmp_path / "input.wav"
+    turns = tmp_path / "talkers.rttm"
     with command("record", "--device", "array", "-o", tmp_path, start_new_session=True) as recorder:
-        eventually(lambda: raw.exists() and raw.stat().st_size > 200_000)
+        eventually(lambda: turns.exists() and "source1" in turns.read_text())
         seen = len(inputs_in(tmp_path))
         if victim == "parent":
             recorder.kill()
@@ -256,6 +291,7 @@ def test_a_take_survives_its_recorder_and_nothing_keeps_the_microphone(rig, tmp_
     assert len(inputs_in(tmp_path)) >= seen
     assert_was_sent(inputs_in(tmp_path))
     assert main(["separate", str(tmp_path), "-o", str(tmp_path / "again")]) == 0
-    recorded, again = (sf.read(folder / "rest.wav")[0] for folder in (tmp_path, tmp_path / "again"))
-    assert recorded.any()
-    np.testing.assert_array_equal(again[:4000], recorded[:4000])
+    recorded, again = (sf.read(folder / "source1.wav")[0] for folder in (tmp_path, tmp_path / "again"))
+    assert recorded.any() and "source1" in turns.read_text()
+    whole = min(len(recorded), len(again) - 4096)  # the last window of `again` ends in silence
+    np.testing.assert_array_equal(again[:whole], recorded[:whole])

@@ -2,14 +2,16 @@
 
 import os
 import signal
+import threading
 import time
+from contextlib import closing
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 import soundfile as sf
-from driving import Driver, eventually, outputs_in, ready, talkers
+from driving import Driver, eventually, outputs_in, ready, surveyed, talkers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rig import deaf_environment
@@ -18,10 +20,10 @@ from bssgui.arrays import circle
 from bssgui.audio.recording import Recording
 from bssgui.engine import commands as do
 from bssgui.engine.cues import Aiming, Cues
-from bssgui.engine.pipeline import start_pipeline
-from bssgui.engine.playback import checkpoints, chunks, track
+from bssgui.engine.playback import checkpoints, chunks, track, tracks
 from bssgui.engine.snapshot import COLUMN_RATE, NO_STATE
 from bssgui.engine.spectrogram import columns
+from bssgui.engine.starting import start_pipeline
 from bssgui.scenes import editing, load_scene
 from bssgui.scenes.renderer import Renderer
 from bssgui.separation.method import Event
@@ -89,9 +91,44 @@ def test_the_picture_follows_seeks_marks_and_methods(engine, sound):
     await_picture(engine, straight(sound, SMALL, Cues()), 2, 13)
 
 
+def test_a_method_that_shares_the_separator_plays_at_once_and_is_exact_later(sound, monkeypatch):
+    go_on = threading.Event()
+
+    def held_up(*arguments):
+        go_on.wait()
+        return start_pipeline(*arguments)
+
+    def follow(until):
+        eventually(lambda: played.follow(sample) or until())
+
+    def heard():
+        return played.current.chunks.read(sample, 3200)[0]
+
+    sample, other = 20 * 16000, replace(SMALL, method="oss", postfilter=False)
+    with closing(tracks.Tracks(sound, SMALL, Cues(), None)) as played:
+        follow(lambda: played.current and played.current.is_exact(sample))
+        first = played.current
+        monkeypatch.setattr(tracks, "start_pipeline", held_up)
+        played.prepare(other)
+        follow(lambda: played.current.setup.settings == other)
+        assert played.task and not played.current.is_exact(sample)
+        wanted = straight(sound, other, Cues())[sample:][:3200]
+        late = slice(2048, 3000)  # clear of the last old frame
+        assert (first.chunks.read(sample, 3200)[0][late] != wanted[late]).any()
+        np.testing.assert_allclose(heard()[late], wanted[late], atol=1e-6)
+        played.cancel()
+        follow(lambda: played.current is first)
+        played.prepare(other)
+        follow(lambda: played.current.provisional)
+        go_on.set()
+        follow(lambda: played.current.is_exact(sample) and played.current.is_exact(sample + 3200))
+        np.testing.assert_array_equal(heard(), wanted)
+
+
 def test_with_no_device_it_plays_silently_says_so_and_stops_or_loops_at_the_end(engine, sound):
     end = engine.do(do.Seek(29.8), do.Play(), until=lambda snapshot: not snapshot.playing)
-    assert end.position == pytest.approx(sound.seconds, abs=0.05) and "No sound" in end.silent
+    assert "No sound" in end.silent
+    engine.do(until=lambda snapshot: snapshot.position == pytest.approx(sound.seconds, abs=0.05))
     assert engine.do(do.Loop(True), do.Seek(29.8), do.Play(), until=lambda s: 0 < s.position < 29).playing
 
 
@@ -155,8 +192,7 @@ def test_an_aim_holds_from_its_moment_and_is_exported(engine, sound, tmp_path):
 def test_a_scene_is_scored_and_a_drag_is_heard(engine):
     scene = replace(load_scene("jump"), seconds=16)
     chosen = replace(scene.settings(), sources=4)
-    engine.do(do.OpenScene(scene, chosen), do.Seek(15), until=ready)
-    timeline = engine.do(until=lambda s: s.timeline and np.isfinite(s.timeline.scores[70]).any()).timeline
+    timeline = engine.do(do.OpenScene(scene, chosen), do.Seek(15), until=surveyed).timeline
     assert sorted(timeline.talkers) == [0, 1, 2, 3]
     assert np.nanmean(timeline.scores[timeline.times > 12]) > 3
     scores = engine.do(do.Select((12, 16)), until=lambda s: s.region_scores).region_scores
@@ -171,10 +207,10 @@ def test_another_room_keeps_the_playhead_and_the_work(engine):
     scene = replace(load_scene("jump"), seconds=5, rate=8000, rt60=0.15)
     scene = replace(scene, talkers=scene.talkers[1:3])
     chosen = replace(scene.settings(), sources=2)
-    engine.do(do.OpenScene(scene, chosen), do.Seek(4), do.Listen(1), until=ready)
-    before = engine.do(do.Rename(1, "Anna"), until=lambda s: s.cues.sightings and s.timeline.talkers)
+    engine.do(do.OpenScene(scene, chosen), do.Seek(4), do.Listen(1), until=surveyed)
+    before = engine.do(do.Rename(1, "Anna"), until=lambda s: s.cues.sightings)
     other = replace(scene, rt60=0.2, talkers=scene.talkers[::-1])
-    after = engine.do(do.Restore(chosen, before.cues, other), until=lambda s: ready(s) and s.timeline.talkers)
+    after = engine.do(do.Restore(chosen, before.cues, other), until=surveyed)
     assert (after.stream.scene, after.stream.number, after.position) == (other, before.stream.number, 4)
     assert after.timeline.talkers[after.names.index("Anna")] == 1 - before.timeline.talkers[1]
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import seated
 import soundfile as sf
-from driving import eventually
+from driving import PATIENCE, eventually
 from seated import RATE, TURNS
 
 from bssgui import Separator
@@ -20,10 +20,10 @@ from bssgui.engine import commands as do
 from bssgui.engine.cues import ABSENT, Cues, Joining, Name
 from bssgui.engine.export import separate_to_folder
 from bssgui.engine.live.history import LiveHistory, Moment
-from bssgui.engine.pipeline import sighted, start_pipeline
 from bssgui.engine.playback.player import Playback
 from bssgui.engine.session import Session, load_session, save_session
 from bssgui.engine.snapshot import lane_count
+from bssgui.engine.starting import sighted, start_pipeline
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings
@@ -151,7 +151,7 @@ class Played:
             self.state = self.playback.describe()
             return not self.playback.busy and self.state["exact"] and until(self.state)
 
-        eventually(settled, 30)
+        eventually(settled)
         return self.state
 
 
@@ -168,7 +168,7 @@ def in_use(state):
 
 def test_lanes_appear_and_edits_follow_their_people_through_settings_and_undo(played, out):
     assert in_use(played.do()) == []
-    state = played.do(do.Seek(5), until=lambda state: state["timeline"].speaking[:, 2].any())
+    state = played.do(do.Seek(5), until=lambda state: np.isfinite(state["timeline"].levels[-1]).all())
     assert in_use(state) == [(0, False), (1, True)]
     assert state["timeline"].speaking[[10, 25, 37], :3].tolist() == np.eye(3, dtype=bool).tolist()
     assert sorted(played.playback._track.chunks.at(5 * RATE).lanes)[:2] == [0, 2]  # silence is not stored
@@ -181,7 +181,7 @@ def test_lanes_appear_and_edits_follow_their_people_through_settings_and_undo(pl
     assert state["marks"] == (Event(10, 2),) and state["cues"].joins == (Joining(0, 0, 1),)
     assert in_use(state) == [(1, True), (2, False)]
     job = played.playback.export(do.Export(out, best=True))
-    job.join(30)
+    job.join(PATIENCE)
     assert job.result().level == "info"
     assert_holds(out / "source2.wav", VOICES[:, 1] + VOICES[:, 2])
     record = json.loads((out / "run.json").read_text())
@@ -230,7 +230,7 @@ def test_an_export_notices_that_its_input_was_replaced(played, sound, out):
     sf.write(other := out.with_name("other.wav"), np.zeros((RATE, 4)), RATE)
     other.replace(sound.paths[0])
     job = played.playback.export(do.Export(out))
-    job.join(30)
+    job.join(PATIENCE)
     with pytest.raises(InputError, match="has changed since it was opened"):
         job.result()
     assert not out.exists()

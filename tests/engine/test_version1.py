@@ -14,8 +14,8 @@ from driving import outputs_in
 from bssgui.arrays import circle, read_geometry
 from bssgui.cli.main import main
 from bssgui.engine.opening import open_paths
-from bssgui.engine.pipeline import start_pipeline
 from bssgui.engine.session import load_session, save_session
+from bssgui.engine.starting import start_pipeline
 from bssgui.engine.variant import Variant
 from bssgui.scoring.si_sdr import si_sdr
 from bssgui.separation.method import Event

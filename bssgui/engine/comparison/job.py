@@ -16,9 +16,10 @@ from bssgui.engine.comparison.result import BANDS, VariantProgress
 from bssgui.engine.comparison.stopwatch import Stopwatch
 from bssgui.engine.cues import Cues
 from bssgui.engine.export import separate_to_folder
-from bssgui.engine.pipeline import Pipeline, sighted, start_pipeline
+from bssgui.engine.pipeline import Pipeline
 from bssgui.engine.snapshot import Task
 from bssgui.engine.sound import fit, probe
+from bssgui.engine.starting import sighted, start_pipeline
 from bssgui.engine.state import Beginning
 from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings

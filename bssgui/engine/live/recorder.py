@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 import math
+import shutil
 import threading
 import uuid
 from collections import deque
@@ -26,9 +26,10 @@ from bssgui.engine.state import save_state
 from bssgui.errors import InputError
 from bssgui.separation.method import View
 from bssgui.separation.setup import Setup
+from bssgui.separation.turns import TurnLog
 
 WRITE_SECONDS = 0.1
-TURNS_PER_SAVE = 4  # writes of sound between two updates of run.json
+TURNS_PER_SECOND = 2000  # talkers.rttm is written whole each second, and less often once it has this many
 MOST_VIEWS = 30  # that may wait for a slow disk
 TOO_SLOW = "the disk is too slow"
 
@@ -39,8 +40,11 @@ class Recorder:
     Samples are numbered as in that ring. The separation's thread calls `begin`, `add`, `see` and `finish`.
     """
 
-    def __init__(self, capture: Capture, folder: Path, seconds: float | None = None) -> None:
+    def __init__(self, capture: Capture, folder: Path, seconds: float | None, replaced: Path | None) -> None:
+        """The folder `replaced` holds an earlier take, which goes only once this one has ended as planned."""
         self.folder = folder
+        self.replaced = replaced
+        self.cut_short = False
         self.start = self.written = 0
         self.end = math.inf  # where it is to stop
         self.run: Run | None = None  # to be replaced whenever there is news
@@ -70,6 +74,9 @@ class Recorder:
         self._dropouts = self._capture.dropouts
         setup, mid_stream = pipeline.setup, pipeline.separator.position > 0
         self._state = pipeline.separator.copy() if mid_stream else None
+        self._latency = pipeline.latency
+        self._turns = TurnLog(setup)  # from the views, to stand in for the separator's own until the end
+        self._turns_due = 0.0
         self.run = Run(setup, Cues(names=names), take=True, mid_stream=mid_stream)
         threading.Thread(target=self._work, daemon=True).start()
 
@@ -103,6 +110,9 @@ class Recorder:
             with ExitStack() as files:
                 self._record(files)
             self._save_run()
+            if self.replaced and self._last and not self.cut_short:
+                shutil.rmtree(self.replaced, ignore_errors=True)
+                self.replaced = None
         except Exception as error:
             self.error = error
             with suppress(OSError):
@@ -124,33 +134,45 @@ class Recorder:
                 self._identity = identity
             self._state = None
             self._save_run()
-        for turn in itertools.count():
+        finished = False
+        while not finished:
             finished = self._finished.wait(WRITE_SECONDS)
+            waiting = len(self._outputs)
             self._write_input(raw)
-            self._write_outputs(results, setup)
-            if finished:
-                break
-            if turn % TURNS_PER_SAVE == 0:
-                with suppress(PermissionError):  # Windows, while another program reads it: try again later
-                    self._save_run()
+            with suppress(PermissionError):  # Windows, while another program reads it: try again later
+                self._save_run()  # first, so that it explains whatever outputs a crash leaves
+            self._write_outputs(results, waiting)
+            self._write_views(results, setup)
+            if finished or self._seen >= self._turns_due:
+                with suppress(PermissionError):
+                    self._write_turns(results)
         if self._last:
             first, pipeline = self._last
             began = (self.start - first + pipeline.given) / rate  # by the pipeline's clock
             faults = tuple(map(str, pipeline.separator.faults))
             self.run = replace(self.run, azimuths=pipeline.azimuths(), faults=faults)
             self.add(first, pipeline.flush())
-            self._write_outputs(results, setup)
+            self._write_outputs(results, len(self._outputs))
             results.write_turns(self.folder.name, pipeline.turns, began)
 
-    def _write_outputs(self, results: Results, setup: Setup) -> None:
-        if blocks := [self._outputs.popleft() for _ in range(len(self._outputs))]:
-            results.write(np.concatenate(blocks))
+    def _write_outputs(self, results: Results, blocks: int) -> None:
+        if blocks:
+            results.write(np.concatenate([self._outputs.popleft() for _ in range(blocks)]))
+
+    def _write_turns(self, results: Results) -> None:
+        turns = self._turns.all()
+        results.write_turns(self.folder.name, turns)
+        self._turns_due = self._seen + max(1, len(turns) / TURNS_PER_SECOND)
+
+    def _write_views(self, results: Results, setup: Setup) -> None:
         while self._views:
             time, view = self._views.popleft()
             if time // DIRECTION_SECONDS > self._seen // DIRECTION_SECONDS:
                 results.write_directions(time, talkers_in(view, view.azimuths(setup)))
             if time // SEATING_SECONDS > self._seen // SEATING_SECONDS:
                 self._seatings.append(Seating.in_view(time, view, setup))
+            speaking = {talker.output: talker.speaking for talker in view.talkers}
+            self._turns.note(round(time * setup.rate) + self._latency, speaking)
             self._seen = max(self._seen, time)
 
     def _write_input(self, raw: WaveWriter) -> None:

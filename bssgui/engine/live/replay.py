@@ -12,7 +12,7 @@ from bssgui.engine.snapshot import Replaying
 GAP_SECONDS = 0.5  # after each part; the last lets the room fall quiet
 
 
-class Replay:
+class ReplayedSound:
     def __init__(self, parts: Mapping[int | None, np.ndarray], start: int, rate: int) -> None:
         """`parts` are the same stretch from the sample `start` on, by source; None is the mixture."""
         self._sources = list(parts)

@@ -11,7 +11,6 @@ from dataclasses import replace
 from typing import Any
 
 from bssgui.audio.capture import Capture
-from bssgui.audio.ring import Ring
 from bssgui.engine.cues import Aiming, Name, Shedding
 from bssgui.engine.live.output_ring import OutputRing
 from bssgui.engine.live.recorder import Recorder
@@ -33,7 +32,6 @@ class Separation:
     def __init__(self, capture: Capture, outputs: int) -> None:
         self.outputs = OutputRing(capture.ring.capacity, outputs)  # lined up with the input; the Rest last
         self.setup: Setup | None = None
-        self.latency = 0
         self.events: tuple[Event, ...] = ()
         self.view: tuple[View, Setup] | None = None
         self.load = 0.0
@@ -85,7 +83,18 @@ class Separation:
         self._pipeline = pipeline
         self._seen_events = len(pipeline.events)
         self._spent = pipeline.seconds
-        self.view, self.latency, self.setup = None, pipeline.latency, pipeline.setup
+        self.view = None
+        self.setup = pipeline.setup
+        if recorder:
+            self.begin_take(recorder)
+
+    def switch(self, setup: Setup, recorder: Recorder | None) -> None:
+        """Go on with a `setup` that `continues` the present one. A take goes on in `recorder`."""
+        self.end_take()
+        if self._pipeline:
+            self._pipeline = self._pipeline.continued(setup)
+            self.view = self._pipeline.view(), setup
+        self.setup = setup
         if recorder:
             self.begin_take(recorder)
 
@@ -227,14 +236,3 @@ class Separation:
 
 def shifted(events: list[Event], samples: int, rate: int) -> list[Event]:
     return [replace(event, time=max(0, round(event.time * rate) + samples) / rate) for event in events]
-
-
-def warm_up(pipeline: Pipeline, ring: Ring, seconds: float, patience: float) -> int:
-    """Teach a new pipeline the last `seconds`, for at most `patience`. Gives the sample at which it began."""
-    setup, deadline = pipeline.setup, time.perf_counter() + patience
-    base = max(0, ring.end - round(seconds * setup.rate))
-    while (backlog := ring.end - base - pipeline.position) > setup.hop:
-        if time.perf_counter() > deadline:
-            return ring.end - pipeline.position  # the rest is left out
-        pipeline.process(ring.read(base + pipeline.position, min(backlog, 4 * setup.hop)))
-    return base

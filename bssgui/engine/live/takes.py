@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bssgui.audio.capture import Capture
-from bssgui.audio.saving import exchange
+from bssgui.audio.saving import set_aside
 from bssgui.engine.commands import Record
 from bssgui.engine.folder import check_free, holds_run, run_files
 from bssgui.engine.live.recorder import Recorder
@@ -41,8 +41,10 @@ class Takes:
         assert command
         return self._start(self._folder, command.overwrite, command.seconds)
 
-    def start_next_part(self) -> Recorder | None:
-        """A take has one method, so after a change the recording goes on in another."""
+    def start_with_new_settings(self) -> Recorder | None:
+        """The take that was waiting for them. Or, as a take has one method, the recording's next part."""
+        if self.wanted and self.wanted.afresh:
+            return self.start_wanted()
         if not self._recording:
             return None
         parts = (
@@ -50,12 +52,19 @@ class Takes:
         )
         return self._start(next(folder for folder in parts if not holds_run(folder)), False, None)
 
+    def cut_short(self) -> None:
+        """The microphone has failed."""
+        for recorder in self._recorders:
+            recorder.cut_short = recorder.end > self._capture.ring.end
+
     def ended(self, wait: bool = False) -> Iterator[Notice]:
         """Tell of those that have been finished."""
         for recorder in list(self._recorders):
-            if recorder.done.wait(FINISH_SECONDS * wait):
+            if recorder.done.wait(FINISH_SECONDS if wait else 0):
                 self._recorders.remove(recorder)
                 saved = f"{recorder.seconds:.1f} s in {recorder.folder}"
+                if recorder.replaced:
+                    saved += f", and kept what it was to replace in {recorder.replaced}"
                 if recorder.error:
                     text = f"Recording stopped ({explain(recorder.error)}). Kept the first {saved}"
                     yield Notice(text, folder=recorder.folder)
@@ -69,6 +78,7 @@ class Takes:
     def _start(self, folder: Path, overwrite: bool, seconds: float | None) -> Recorder:
         check_free(folder, overwrite, take=True)
         folder.mkdir(parents=True, exist_ok=True)
-        exchange(folder, run_files(folder, take=True))
-        self._recorders.append(Recorder(self._capture, folder, seconds))
+        earlier = run_files(folder, take=True)
+        replaced = set_aside(folder, earlier) if earlier else None
+        self._recorders.append(Recorder(self._capture, folder, seconds, replaced))
         return self._recorders[-1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections import deque
 
 import numpy as np
@@ -28,6 +29,13 @@ class Checkpoints:
         while self._weight() > BUDGET:
             self._spacing *= 2
             self._drop([index for index in self._held if index % self._spacing])
+
+    def copy(self) -> Checkpoints:
+        """The pipelines are shared, as they are only ever copied."""
+        twin = copy.copy(self)
+        twin.pipelines = dict(self.pipelines)
+        twin._held = dict(self._held)
+        return twin
 
     def forget_after(self, sample: int) -> None:
         """Drop those that have taken input from `sample` on."""

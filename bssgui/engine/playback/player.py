@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import math
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,16 +15,17 @@ from bssgui.audio.recording import Recording
 from bssgui.audio.samples import shown_name, stamp
 from bssgui.audio.speaker import Speaker
 from bssgui.engine import commands
+from bssgui.engine.checks import check_aim, check_source, joining
 from bssgui.engine.cues import Aiming, Cues
 from bssgui.engine.export import separate_to_folder
 from bssgui.engine.folder import SavedTake, find_take
 from bssgui.engine.job import Job, Report
 from bssgui.engine.open_input import OpenInput
-from bssgui.engine.pipeline import check_aim, check_source, joining
 from bssgui.engine.playback.chunks import BEHIND, Chunk
+from bssgui.engine.playback.overview import Overview
 from bssgui.engine.playback.track import Track
 from bssgui.engine.playback.tracks import Tracks
-from bssgui.engine.snapshot import Beams, Notice, Stream, Task, Timeline, lane_count
+from bssgui.engine.snapshot import Beams, Notice, Stream, Task, lane_count
 from bssgui.engine.sound import fit, probe
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
@@ -36,7 +36,6 @@ from bssgui.separation.setup import Setup
 if TYPE_CHECKING:
     from bssgui.scenes.renderer import Renderer
 
-TIMELINE_SECONDS = 0.2  # between updates of the timeline
 SHORTEST_REGION = 0.05  # seconds
 
 
@@ -82,10 +81,7 @@ class Playback(OpenInput):
         self._track: Track | None = None  # the one that `stream` tells of
         self._told: set[str] = set()
         self._drawn: dict[int, Chunk | None] = {}
-        self._timeline: Timeline | None = None
-        self._region: tuple[float, float] | None = None
-        self._region_scores: tuple[float | None, ...] = ()
-        self._charted: tuple[float, object] = (0.0, None)  # when the timeline was last looked at, and its key
+        self._overview = Overview()
         self._playhead = Playhead(self.sound, sound.rate, sound.samples)
         self.speaker = Speaker(self._playhead)
 
@@ -110,9 +106,8 @@ class Playback(OpenInput):
             case commands.Select(region):
                 self._select(region)
             case commands.Configure(settings):
-                self._configure(
-                    settings, anew=Trait.OUTSIDE in settings.info.traits
-                )  # its file may be edited
+                may_be_edited = Trait.OUTSIDE in settings.info.traits
+                self._configure(settings, anew=may_be_edited)
             case commands.Restore(settings, cues):
                 self._configure(settings, cues=cues)
             case commands.Cancel():
@@ -139,7 +134,7 @@ class Playback(OpenInput):
         new.stream = replace(new.stream, number=self.stream.number)
         new.listening, new.muted, new.tapped = self.listening, self.muted, self.tapped
         new.speaker.device = self.speaker.device
-        new.obey(commands.Select(self._region))
+        new.obey(commands.Select(self._overview.region))
         new.obey(commands.Seek(self.now))
         new.speaker.play(self._playhead.playing)
         return new
@@ -188,7 +183,8 @@ class Playback(OpenInput):
                 self._playhead.samples = min(self._sound.samples, track.chunks.count * track.size)
                 self._tell((*getattr(self._sound, "notes", ()), *track.notes))
             if track and track is not self._track:
-                self._track, self._charted = track, (0.0, None)
+                self._track = track
+                self._overview.spoil()
                 if _wiring(track.setup) != _wiring(self.stream.setup):
                     self._faults = fit(track.setup.settings, self._excerpt, self.stream.rate)[1]
                 self.stream = replace(self.stream, setup=track.setup)
@@ -196,16 +192,25 @@ class Playback(OpenInput):
 
     def describe(self) -> dict[str, Any]:
         now, track, rate = self.now, self._track, self.stream.rate
-        timeline = self._chart(track, now) if track else None
-        cues = self._tracks.cues
-        state = {"playing": self._playhead.playing, "cues": cues, "task": self._tracks.task}
-        state |= {"timeline": timeline, "region": self._region, "region_scores": self._region_scores}
-        state |= {"faults": tuple(map(str, self._faults)), "dropouts": self.speaker.dropouts, "exact": False}
-        detected = [event for event in track.detected if event not in cues.dismissed] if track else []
+        if track and self._overview.update(track.curves, now):
+            self._tracks.sight()
         assert self.stream.setup
-        marks = [mark for mark in cues.marks if mark.source < self.stream.setup.outputs]
-        state["marks"] = tuple(sorted([*marks, *detected], key=lambda event: event.time))
-        state["names"] = tuple(map(cues.name, range(self.stream.setup.outputs)))
+        cues, outputs = self._tracks.cues, self.stream.setup.outputs
+        marks = [mark for mark in cues.marks if mark.source < outputs]
+        detected = [event for event in track.detected if event not in cues.dismissed] if track else []
+        state = {
+            "playing": self._playhead.playing,
+            "cues": cues,
+            "task": self._tracks.task,
+            "timeline": self._overview.timeline,
+            "region": self._overview.region,
+            "region_scores": self._overview.region_scores,
+            "faults": tuple(self._faults),
+            "dropouts": self.speaker.dropouts,
+            "marks": tuple(sorted([*marks, *detected], key=lambda event: event.time)),
+            "names": tuple(map(cues.name, range(outputs))),
+            "exact": False,
+        }
         if track:
             state["exact"] = track.is_exact(now * rate)
             state |= {"load": round(track.load, 3), "delay": track.latency / rate}
@@ -279,12 +284,12 @@ class Playback(OpenInput):
 
     def _select(self, region: tuple[float, float] | None) -> None:
         start, end = sorted(map(self._within, region or (0, 0)))
-        self._region = (start, end) if end - start >= SHORTEST_REGION else None
-        self._playhead.region = self._region and (
-            round(start * self.stream.rate),
-            round(end * self.stream.rate),
-        )
-        self._charted = (0.0, None)
+        if end - start >= SHORTEST_REGION:
+            self._overview.region = start, end
+            self._playhead.region = round(start * self.stream.rate), round(end * self.stream.rate)
+        else:
+            self._overview.region = self._playhead.region = None
+        self._overview.spoil()
 
     def _tell(self, notes: tuple[str, ...]) -> None:
         """Each only once."""
@@ -305,17 +310,6 @@ class Playback(OpenInput):
             raise InputError("a scene with another array, length or number of talkers must be opened anew")
         self._sound, self.stream = renderer, replace(self.stream, scene=renderer.scene)
         self._tracks.change_sound(renderer, math.floor(self._within(since) * renderer.rate))
-
-    def _chart(self, track: Track, now: float) -> Timeline | None:
-        looked, key = self._charted
-        if time.perf_counter() > looked + TIMELINE_SECONDS:
-            talkers = track.curves.match(now)
-            self._charted = time.perf_counter(), (track.curves.version, talkers)
-            if self._charted[1] != key:
-                self._timeline = track.curves.timeline(talkers)
-                self._region_scores = track.curves.region_scores(*self._region) if self._region else ()
-                self._tracks.sight()
-        return self._timeline
 
     def _spoil_changed(self, track: Track, last: int) -> None:
         shown = {index: track.chunks.stored.get(index) for index in range(max(0, last - BEHIND), last + 2)}

@@ -31,6 +31,7 @@ from bssgui.engine.snapshot import lane_count
 from bssgui.engine.sound import Sound
 from bssgui.separation.method import Event
 from bssgui.separation.methods import Trait
+from bssgui.separation.setup import Setup
 from bssgui.system import work_time
 
 # In chunks:
@@ -47,7 +48,11 @@ SETTLE_SECONDS = 0.25  # after a change only urgent work is done, since a drag b
 class Track:
     """Its attributes may be read from any thread."""
 
-    def __init__(self, sound: Sound, pipeline: Pipeline, cues: Cues, playhead: int) -> None:
+    def __init__(
+        self, sound: Sound, pipeline: Pipeline, cues: Cues, playhead: int, earlier: Track | None = None
+    ) -> None:
+        """`earlier` is for `stand_in`."""
+        self.provisional = earlier is not None  # then nothing in it is what straight playing would give
         pipeline.rest = pipeline.setup.has_rest
         self.start = pipeline  # only ever copied
         self.cues = cues
@@ -80,7 +85,16 @@ class Track:
         self._closed = self._resting = False
         self._costs: deque[tuple[float, float]] = deque(maxlen=15)
         self._wake = threading.Condition()
+        if earlier:
+            self._inherit(earlier)
         threading.Thread(target=self._work, daemon=True).start()
+
+    def stand_in(self, setup: Setup) -> Track:
+        """A track that goes on at once from what this one has learnt, with a `setup` that `continues` it."""
+        with self._wake:
+            return Track(
+                self._sound, self.start.continued(setup), self._cues, self._playhead * self.size, self
+            )
 
     def follow(self, sample: float) -> None:
         """The playhead is here."""
@@ -109,13 +123,29 @@ class Track:
     def is_exact(self, sample: float) -> bool:
         """Whether the chunk that holds `sample` is what straight playing would give."""
         with self._wake:
-            return self._change is None and self.chunks.index(sample) in self.chunks.exact
+            made = self._change is None and self.chunks.index(sample) in self.chunks.exact
+            return made and not self.provisional
 
     def is_ready(self, start: int, count: int) -> bool:
         """Whether that stretch can be played, with the latest cues."""
         wanted = range(self.chunks.index(start), self.chunks.index(start + count - 1) + 1)
         with self._wake:
             return self._change is None and all(index in self.chunks.stored for index in wanted if index >= 0)
+
+    def _inherit(self, earlier: Track) -> None:
+        self.curves = earlier.curves
+        self.detected = earlier.detected
+        self.seatings = dict(earlier.seatings)
+        self.cost, self.load = earlier.cost, earlier.load
+        self._surveyed = self.chunks.count
+        self._unsampled = []
+        self._change = earlier._change
+        self._checkpoints = earlier._checkpoints.copy()
+        if trail := earlier._cursors.get("trail"):
+            self._cursors["trail"] = trail.continued(self.setup)
+        for index in range(self._playhead - BEHIND, self._playhead):  # the picture, until it is made anew
+            if chunk := earlier.chunks.stored.get(index):
+                self.chunks.stored[index] = chunk
 
     def _work(self) -> None:
         while True:
@@ -186,11 +216,13 @@ class Track:
 
     def _advance(self, role: str, target: int) -> None:
         """Make one chunk on the way to `target`."""
-        (index, nearest), cursor = self._nearest(target), self._cursors.pop(role, None)
+        index, nearest = self._nearest(target)
+        with self._wake:  # so that `stand_in` finds only cursors that stand still
+            cursor = self._cursors.pop(role, None)
         if cursor and index - 2 <= self._next(cursor) <= target:
             index = self._next(cursor)
         else:
-            cursor = nearest.copy()
+            cursor = nearest.continued(self.setup)
             cursor.recue(self._cues)
         if self._make(cursor, index, exact=True):
             self._cursors[role] = cursor
@@ -198,13 +230,14 @@ class Track:
                 self._surveyed = index + 1
                 self.detected = tuple(event for event in cursor.events if event.by == "detector")
                 self.notes = cursor.notes
-            self._checkpoints.offer(index + 1, cursor)
+            with self._wake:
+                self._checkpoints.offer(index + 1, cursor)
 
     def _draft(self, target: int) -> None:
         if not self._sketch or not target - SKETCH_LEAD_IN <= self._next(self._sketch) <= target:
             reached, nearest = self._nearest(target)
             lead_in = min(SKETCH_LEAD_IN, max(2, int(0.05 / self.cost)))
-            self._sketch = nearest.copy()
+            self._sketch = nearest.continued(self.setup)
             self._sketch.recue(self._cues)
             self._sketch.skip_to(max(self._sketch.position, max(reached, target - lead_in) * self.size))
             self._sketch.pull(self._sound, -self._sketch.given % self.size)
@@ -287,7 +320,8 @@ class Track:
             self._changed_at = time.perf_counter()
             first = max(0, int(since - self.latency) // self.size)
             self.chunks.outdate(first)
-            self._surveyed = min(self._surveyed, first)
+            if not self.provisional:
+                self._surveyed = min(self._surveyed, first)
             self.detected = tuple(event for event in self.detected if event.time * sound.rate <= since)
             self._checkpoints.forget_after(int(since))
         self._cursors = {role: cursor for role, cursor in self._cursors.items() if cursor.position <= since}

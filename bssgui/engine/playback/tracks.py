@@ -7,14 +7,16 @@ from dataclasses import dataclass, replace
 from bssgui.engine.cues import Cues
 from bssgui.engine.folder import SavedTake
 from bssgui.engine.job import Job, Report
-from bssgui.engine.pipeline import PREPARING, Pipeline, load_kernels, start_pipeline
+from bssgui.engine.pipeline import Pipeline
 from bssgui.engine.playback.track import URGENT, Track
 from bssgui.engine.recognition import find_again
 from bssgui.engine.snapshot import Task
 from bssgui.engine.sound import Sound
+from bssgui.engine.starting import PREPARING, load_kernels, start_pipeline
 from bssgui.engine.state import Beginning
 from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
+from bssgui.separation.setup import Setup
 
 _CATCHING_UP = "Catching up with the playhead"
 
@@ -32,6 +34,7 @@ class _Coming:
 class Tracks:
     """The track before the current one is kept at rest, so that going back and forth costs nothing.
 
+    If new settings can go on from what has been learnt, a stand-in plays them until their track is exact.
     `cues` number the outputs of the current track, and are renumbered when another takes its place.
     """
 
@@ -41,6 +44,7 @@ class Tracks:
         self.wanted = settings
         self._sound, self._take = sound, take
         self._coming: _Coming | None = None
+        self._stand_in: Track | None = None  # until it becomes the current one
         self._previous: Track | None = None
         self._outdated: Track | None = None  # it plays on, though what it learnt from has changed
         self.prepare(settings)
@@ -84,11 +88,14 @@ class Tracks:
         if track and track is self.current and self._numbers(track):
             track.change(self._sound, self.script(settings, self.cues)[0])
         else:
+            if self.current and not track:
+                self._make_stand_in(self.current, settings)
             self._launch(settings, track.start if track else None, track)
 
     def cancel(self) -> None:
-        if self.current and self._serving(self.current.setup.settings):
-            self.prepare(self.current.setup.settings)
+        last = self._previous if self.current and self.current.provisional else self.current
+        if last and self._serving(last.setup.settings):
+            self.prepare(last.setup.settings)
         else:  # there is nothing to go back to, so play without learning first
             self.prepare(_frame_by_frame(self.current.setup.settings if self.current else self.wanted))
 
@@ -108,7 +115,7 @@ class Tracks:
         """Go on with a sound that is the same before the sample `since`."""
         self._sound = sound
         self._rest(None)
-        for track in filter(None, (self.current, self._coming_track)):
+        for track in filter(None, (self.current, self._stand_in, self._coming_track)):
             track.change(sound, track.cues, since)
         if not self.wanted.causal:
             self.prepare(self.wanted, anew=True)
@@ -120,6 +127,8 @@ class Tracks:
 
     def follow(self, sample: float) -> None:
         """The playhead is here. Raises what has gone wrong in the background."""
+        if self._stand_in:
+            self._bring_on_stand_in(self._stand_in, round(sample))
         if self._coming and self._coming.job.done:
             self._bring_on(self._coming, round(sample))
         if self.current:
@@ -145,7 +154,8 @@ class Tracks:
     def _serving(self, settings: Settings) -> Track | None:
         """A track that these settings would make again."""
         for track in (self._coming_track, self.current, self._previous):
-            if track and track is not self._outdated and self._starts(track.start, settings):
+            usable = track and not track.provisional and track is not self._outdated
+            if track and usable and self._starts(track.start, settings):
                 return track
         return None
 
@@ -154,6 +164,18 @@ class Tracks:
             self.cues, settings
         )
         return start.setup.settings == settings and learnt_alike
+
+    def _make_stand_in(self, current: Track, settings: Settings) -> None:
+        setup = Setup.resolve(settings, self._sound.channels, self._sound.rate)
+        if setup.continues(current.setup) and self._numbers(current):
+            self._stand_in = current.stand_in(setup)
+
+    def _bring_on_stand_in(self, track: Track, sample: int) -> None:
+        track.follow(sample)
+        if _can_play(track, sample):
+            track.change(self._sound, self.script(track.setup.settings, self.cues)[0])
+            self._stand_in = None
+            self._make_current(track)
 
     def _launch(self, settings: Settings, start: Pipeline | None, track: Track | None) -> None:
         sound, cues, first = self._sound, self.cues, not self.current
@@ -187,15 +209,24 @@ class Tracks:
             track.change(self._sound, script)
         track.follow(sample)
         if self.current and track is not self.current:
-            if not track.is_ready(sample, (URGENT - 1) * track.size):
+            stood_in = self._stand_in or (self.current.provisional and self.current.setup == track.setup)
+            if not _can_play(track, sample) or (stood_in and not track.is_exact(sample)):
                 return None
-            self._rest(self.current)
-        self.current, self.cues, self._coming = track, cues, None
+        self._make_current(track)
+        self.cues = cues
+        self._abandon()
         if self._previous is self._outdated:
             self._rest(None)
             self._outdated = None
         if settings != self.wanted:
             self.prepare(self.wanted)
+
+    def _make_current(self, track: Track) -> None:
+        old, self.current = self.current, track
+        if old and old.provisional:
+            old.close()
+        elif old and old is not track:
+            self._rest(old)
 
     def _rest(self, track: Track | None) -> None:
         if self._previous:
@@ -205,6 +236,9 @@ class Tracks:
             track.rest()
 
     def _abandon(self, keep: Track | None = None) -> None:
+        if self._stand_in:
+            self._stand_in.close()
+            self._stand_in = None
         coming, self._coming = self._coming, None
         if coming:
             coming.job.cancel()
@@ -212,10 +246,15 @@ class Tracks:
             coming.track.close()
 
 
+def _can_play(track: Track, sample: int) -> bool:
+    return track.is_ready(sample, (URGENT - 1) * track.size)
+
+
 def _mark_times(cues: Cues, settings: Settings) -> list[float]:
     return sorted(mark.time for mark in cues.marks) if Trait.MARKS in settings.info.traits else []
 
 
 def _frame_by_frame(settings: Settings) -> Settings:
-    nearest = replace(settings, prime=False, method=settings.method.removesuffix("-batch"))
-    return nearest if nearest.causal else replace(nearest, method=Settings.method)
+    if Trait.ONLINE in settings.info.traits:
+        return replace(settings, prime=False)
+    return replace(settings, prime=False, method=settings.info.live_form or Settings.method)
