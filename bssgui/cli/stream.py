@@ -25,7 +25,7 @@ from bssgui.system import take_over
 
 if TYPE_CHECKING:
     from bssgui.engine.pipeline import Pipeline
-    from bssgui.engine.streaming import Reading, Selection
+    from bssgui.engine.streaming import Selection, TalkerReport
 
 STANDARD = Path("-")
 FULL_SCALE = 1 << 15
@@ -57,7 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.engine.streaming import Reading, Streamer
+    from bssgui.engine.streaming import Streamer, TalkerReport
 
     settings = settings_from(arguments)
     _check(arguments)
@@ -68,14 +68,14 @@ def run(arguments: argparse.Namespace) -> int:
         rate = pipeline.setup.rate
         if arguments.seconds:
             blocks = _first(round(arguments.seconds * rate), blocks)
-        streamer = Streamer(pipeline, arguments.talker, readings=bool(arguments.events))
+        streamer = Streamer(pipeline, arguments.talker, reports=bool(arguments.events))
         events = sys.stdout.buffer
         if arguments.events and arguments.events != STANDARD:
             events = stack.enter_context(arguments.events.open("wb", buffering=0))
         if arguments.events != STANDARD:
             tell([f"Writing s16le:{streamer.channels}:{rate} to standard output"])
         for item in streamer.run(blocks):
-            if isinstance(item, Reading):
+            if isinstance(item, TalkerReport):
                 wanted = _write(events, _json_line(item))
             else:
                 wanted = arguments.events == STANDARD or _write(sys.stdout.buffer, _s16le(item))
@@ -113,7 +113,7 @@ def _check(arguments: argparse.Namespace) -> None:
 def _open(arguments: argparse.Namespace, settings: Settings, stack: ExitStack, warn: Warn) -> Opened:
     from bssgui.audio.pipe import Pipe
     from bssgui.engine.cues import Cues
-    from bssgui.engine.live.tap import Tap
+    from bssgui.engine.live.reader import MicrophoneReader
     from bssgui.engine.pipeline import Pipeline
     from bssgui.engine.starting import load_kernels, new_separator
 
@@ -130,9 +130,11 @@ def _open(arguments: argparse.Namespace, settings: Settings, stack: ExitStack, w
         setup = Setup.resolve(settings, pipe.channels, pipe.rate)
         blocks = pipe.blocks()
     else:
-        tap = stack.enter_context(Tap(microphone_from(arguments), hurried=settings.uses("low_latency")))
-        setup = Setup.resolve(settings, tap.channels, tap.rate)
-        blocks = tap.blocks(setup, warn)
+        reader = stack.enter_context(
+            MicrophoneReader(microphone_from(arguments), hurried=settings.uses("low_latency"))
+        )
+        setup = Setup.resolve(settings, reader.channels, reader.rate)
+        blocks = reader.blocks(setup, warn)
         load_kernels(setup.settings, setup.channels)
     return Pipeline(new_separator(setup), Cues()), blocks
 
@@ -177,16 +179,16 @@ def _s16le(samples: np.ndarray) -> bytes:
     return np.rint(samples * FULL_SCALE).clip(-FULL_SCALE, FULL_SCALE - 1).astype("<i2").tobytes()
 
 
-def _json_line(reading: Reading) -> bytes:
+def _json_line(report: TalkerReport) -> bytes:
     talkers = [
         {
             "source": talker.output + 1,
             "azimuth": None if talker.azimuth is None else round(float(talker.azimuth), 1),
             "speaking": bool(talker.speaking),
         }
-        for talker in reading.talkers
+        for talker in report.talkers
     ]
-    return json.dumps({"time": round(reading.time, 3), "talkers": talkers}).encode() + b"\n"
+    return json.dumps({"time": round(report.time, 3), "talkers": talkers}).encode() + b"\n"
 
 
 def _selection(text: str) -> Selection:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from bssgui.engine.people import Seating, Sighting
+from bssgui.engine.people import PersonSighting, Seating
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
 
@@ -57,7 +57,7 @@ class Cues:
     shedding: tuple[Shedding, ...] = ()
     joins: tuple[Joining, ...] = ()
     names: tuple[Name, ...] = ()
-    sightings: tuple[Sighting, ...] = field(default=(), compare=False, repr=False)
+    sightings: tuple[PersonSighting, ...] = field(default=(), compare=False, repr=False)
     basis: str = field(default="", compare=False, repr=False)
 
     def name(self, source: int) -> str:
@@ -107,7 +107,7 @@ class Cues:
         if not all(0 <= time <= LATEST for time in times):
             raise InputError(f"a time is out of range: each must be between 0 and {LATEST:g} s")
 
-    def sighting(self, source: int, time: float | None) -> Sighting | None:
+    def sighting(self, source: int, time: float | None) -> PersonSighting | None:
         """Who is meant by `source` in a mark at `time`; or with None, in a name or a join."""
         own = [sighting for sighting in self.sightings if sighting.source == source]
         moment = 0 if time is None else time - CLICK_SECONDS
@@ -119,7 +119,7 @@ class Cues:
         for source, time in self.mentions():
             known = self.sighting(source, time)
             if not (known and _suits(known.seating, time)) and (seating := _best(seatings, source, time)):
-                fresh = Sighting(source, source, seating)
+                fresh = PersonSighting(source, source, seating)
                 known = replace(self, sightings=(known or fresh, fresh)).sighting(source, time)
             if known and known not in sightings:
                 sightings.append(known)

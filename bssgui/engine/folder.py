@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from bssgui import __version__
 from bssgui.audio.saving import is_busy, write_atomically
 from bssgui.engine.cues import Aiming, Cues, Joining, Name, Shedding
-from bssgui.engine.people import Sighting
+from bssgui.engine.people import PersonSighting
 from bssgui.engine.state import Beginning
 from bssgui.errors import InputError
 from bssgui.separation.method import Event
@@ -46,7 +46,7 @@ class _Name(Struct):
     name: str
 
 
-class _Record(Struct, kw_only=True):
+class _RunFile(Struct, kw_only=True):
     """run.json. Sources count from 1, but in the sightings. Format 1 had only some of these fields."""
 
     version: int
@@ -74,7 +74,7 @@ class _Record(Struct, kw_only=True):
     notes: list[str] = []
     dropouts: int = 0
     basis: str = ""
-    sightings: list[Sighting] = []
+    sightings: list[PersonSighting] = []
 
 
 @dataclass(frozen=True)
@@ -145,7 +145,7 @@ def check_free(folder: Path, overwrite: bool, take: bool = False, inputs: Sequen
 def write_run(folder: Path, run: Run) -> None:
     """Replace run.json in one step, so that a crash or a full disk leaves the old one whole."""
     setup, cues = run.setup, run.cues
-    record = _Record(
+    record = _RunFile(
         version=VERSION,
         bssgui=__version__,
         input=run.input,
@@ -189,7 +189,7 @@ def find_take(paths: Sequence[Path]) -> SavedTake | None:
 
 
 def _take(folder: Path, fields: dict[str, Any], version: int) -> SavedTake:
-    record = msgspec.convert(fields, _Record, strict=False)
+    record = msgspec.convert(fields, _RunFile, strict=False)
     if not record.take:
         raise InputError("it tells of separated outputs with no recorded input: open the recording")
     cues = Cues(

@@ -74,7 +74,7 @@ class Seating:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class PersonSighting:
     """The person whom some cues call `source` is the one on `output` in `seating`."""
 
     source: int

@@ -19,7 +19,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from bssgui.audio.recording import Recording
 from bssgui.engine.cues import ABSENT, CLICK_SECONDS, SEATING_SECONDS, SETTLED_SECONDS, Cues
 from bssgui.engine.job import Report
-from bssgui.engine.people import EDGES, Seating, Sighting, likeness, phasors, pool
+from bssgui.engine.people import EDGES, PersonSighting, Seating, likeness, phasors, pool
 from bssgui.engine.snapshot import Task
 from bssgui.engine.sound import BLOCK, Sound
 from bssgui.errors import InputError
@@ -54,7 +54,7 @@ def find_again(start: Pipeline, sound: Sound, cues: Cues, report: Report) -> Cue
         return replace(_give_to_movers(start.copy(), sound, cues, report), basis=basis)
     if cues.basis == basis or not cues.sightings:
         return replace(cues, basis=basis)
-    found: dict[Sighting, int] = {}
+    found: dict[PersonSighting, int] = {}
 
     def number(source: int, time: float | None) -> int:
         sighting = cues.sighting(source, time)

@@ -132,7 +132,7 @@ class _Place:
 
 
 @dataclass(frozen=True)
-class _Record:
+class _SessionFile:
     settings: dict[str, Any]
     files: tuple[_Place, ...] = ()
     take: bool = False
@@ -153,9 +153,9 @@ def _place(file: Path, folder: Path) -> dict[str, str]:
 
 
 def _session(data: dict[str, Any], version: int, folder: Path) -> Session:
-    if unknown := data.keys() - {"version", *_Record.__dataclass_fields__}:
+    if unknown := data.keys() - {"version", *_SessionFile.__dataclass_fields__}:
         raise InputError(f"a session has no {min(unknown)!r}")
-    record = msgspec.convert(data, _Record, strict=False)
+    record = msgspec.convert(data, _SessionFile, strict=False)
     record.cues.check()
     if bool(record.files) == bool(record.scene):
         raise InputError("a session must have either files or a scene")
@@ -186,7 +186,7 @@ def _variant_of_format_1(variant: Variant) -> Variant:
     return replace(variant, changes=tuple(change for change in variant.changes if change[0] != "weight"))
 
 
-def _cues_of_format_1(record: _Record, settings: Settings) -> Cues:
+def _cues_of_format_1(record: _SessionFile, settings: Settings) -> Cues:
     """They held only outputs' numbers, and only the published methods still give those to the same people."""
     names = tuple(Name(source, text) for source, text in enumerate(record.names) if text)
     return replace(record.cues, names=names, basis="" if settings.published else UNKNOWN_BASIS)

@@ -18,7 +18,7 @@ Selection = int | Literal["current"] | None  # one output, whoever is speaking, 
 
 
 @dataclass(frozen=True)
-class Reading:
+class TalkerReport:
     """The talkers, once `time` seconds of the input have been heard."""
 
     time: float
@@ -28,25 +28,25 @@ class Reading:
 class Streamer:
     """What it gives is lined up with the input, and does not depend on the blocks' sizes."""
 
-    def __init__(self, pipeline: Pipeline, selection: Selection, readings: bool) -> None:
+    def __init__(self, pipeline: Pipeline, selection: Selection, reports: bool) -> None:
         setup = pipeline.setup
         if isinstance(selection, int) and selection >= setup.outputs:
             raise InputError(f"there can be no talker {selection + 1}: these settings give {setup.outputs}")
         self.channels = setup.outputs if selection is None else 1
         self._pipeline = pipeline
         self._selection = selection
-        self._readings = readings
+        self._reports = reports
         self._floor = Floor(setup.outputs, setup.rate)
 
-    def run(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray | Reading]:
-        """(samples, channels) blocks -> (samples, self.channels) blocks, with readings between them."""
+    def run(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray | TalkerReport]:
+        """(samples, channels) blocks -> (samples, self.channels) blocks, with reports between them."""
         pipeline = self._pipeline
         step = round(REPORT_SECONDS * pipeline.setup.rate)
         for block in blocks:
             for piece in np.split(block, range(step - pipeline.position % step, len(block), step)):
                 yield self._select(pipeline.process(piece))
-                if self._readings and len(piece) and not pipeline.position % step:
-                    yield Reading(pipeline.position / pipeline.setup.rate, pipeline.separator.talkers)
+                if self._reports and len(piece) and not pipeline.position % step:
+                    yield TalkerReport(pipeline.position / pipeline.setup.rate, pipeline.separator.talkers)
         yield self._select(pipeline.flush())
 
     def _select(self, outputs: np.ndarray) -> np.ndarray:

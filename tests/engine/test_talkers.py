@@ -19,7 +19,7 @@ from bssgui.cli.main import main
 from bssgui.engine import commands as do
 from bssgui.engine.cues import ABSENT, Cues, Joining, Name
 from bssgui.engine.export import separate_to_folder
-from bssgui.engine.live.history import LiveHistory, Moment
+from bssgui.engine.live.history import LiveHistory, TimelinePoint
 from bssgui.engine.playback.player import Playback
 from bssgui.engine.session import Session, load_session, save_session
 from bssgui.engine.snapshot import lane_count
@@ -242,7 +242,7 @@ def test_live_a_name_waits_for_its_person_after_a_change_of_method(sound):
     def hear(pipeline, seconds):
         pipeline.pull(sound, round(seconds * RATE) - pipeline.given)
         levels = np.zeros(lane_count(pipeline.setup))
-        history.add(Moment(seconds, levels, ()), pipeline.view(), pipeline.setup)
+        history.add(TimelinePoint(seconds, levels, ()), pipeline.view(), pipeline.setup)
 
     hear(start_pipeline(sound, FORWARDS, Cues(), id), 6)
     history.rename(0, "Anna")

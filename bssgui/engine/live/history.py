@@ -10,7 +10,7 @@ from itertools import groupby
 import numpy as np
 
 from bssgui.engine.cues import ABSENT, SEATING_SECONDS, Cues
-from bssgui.engine.people import Seating, Sighting
+from bssgui.engine.people import PersonSighting, Seating
 from bssgui.engine.snapshot import Timeline, lane_count
 from bssgui.separation.method import Talker, Turn, View
 from bssgui.separation.setup import Setup
@@ -20,7 +20,7 @@ SAME_PLACE = 0.8  # the likeness from which a new talker is taken for a named on
 
 
 @dataclass(frozen=True)
-class Moment:
+class TimelinePoint:
     """The stretch that ends at `time` seconds."""
 
     time: float
@@ -31,14 +31,14 @@ class Moment:
 class LiveHistory:
     def __init__(self) -> None:
         self.cues = Cues()  # the names, and where those people were last seen
-        self.moments: deque[Moment] = deque(maxlen=round(SECONDS / STEP))
+        self.moments: deque[TimelinePoint] = deque(maxlen=round(SECONDS / STEP))
         self.seatings: deque[Seating] = deque(maxlen=round(SECONDS / SEATING_SECONDS))
         self.timeline: Timeline | None = None
 
     def is_due(self, time: float) -> bool:
         return time >= (self.moments[-1].time if self.moments else 0) + STEP
 
-    def add(self, moment: Moment, view: View, setup: Setup) -> None:
+    def add(self, moment: TimelinePoint, view: View, setup: Setup) -> None:
         self.moments.append(moment)
         if not self.seatings or moment.time >= self.seatings[-1].time + SEATING_SECONDS:
             self.seatings.append(Seating.in_view(moment.time, view, setup))
@@ -68,7 +68,7 @@ class LiveHistory:
             for old, new in {-1: -1, **moved}.items():
                 levels[new + 1] = moment.levels[old + 1]
             kept = (replace(one, output=moved[one.output]) for one in moment.talkers if one.output in moved)
-            self.moments[index] = Moment(moment.time, levels, tuple(kept))
+            self.moments[index] = TimelinePoint(moment.time, levels, tuple(kept))
         self.timeline = None
 
     def turns(self) -> list[Turn]:
@@ -91,7 +91,9 @@ class LiveHistory:
                     self._renumber_names({sighting.source: output})
         present = [name.source for name in self.cues.names if name.source in seating.outputs]
         kept = [sighting for sighting in self.cues.sightings if sighting.source not in present]
-        self.cues = replace(self.cues, sightings=(*kept, *(Sighting(one, one, seating) for one in present)))
+        self.cues = replace(
+            self.cues, sightings=(*kept, *(PersonSighting(one, one, seating) for one in present))
+        )
 
     def _renumber_names(self, new: Mapping[int, int]) -> None:
         sightings = (replace(one, source=new.get(one.source, one.source)) for one in self.cues.sightings)

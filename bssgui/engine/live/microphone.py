@@ -19,7 +19,7 @@ from bssgui.engine.job import Job
 from bssgui.engine.live import health, history
 from bssgui.engine.live.changeover import Changeover
 from bssgui.engine.live.excerpt import save_excerpt
-from bssgui.engine.live.history import LiveHistory, Moment
+from bssgui.engine.live.history import LiveHistory, TimelinePoint
 from bssgui.engine.live.monitor import Monitor
 from bssgui.engine.live.replay import ReplayedSound
 from bssgui.engine.live.separation import Separation
@@ -230,7 +230,7 @@ class LiveInput(OpenInput):
             levels = measure(self.lanes(end - count, count)).rms
             talkers = talkers_in(self._beams.view, self._beams.azimuths)
             names = self._history.cues.names
-            self._history.add(Moment(end / rate, levels, talkers), *latest)
+            self._history.add(TimelinePoint(end / rate, levels, talkers), *latest)
             if self._history.cues.names != names:
                 self._separation.ask(self._separation.name, self._history.cues.names)
 

@@ -27,7 +27,7 @@ PATIENCE_SECONDS = 20  # for the process to start and the sound system to answer
 POLL_SECONDS = 0.1
 
 
-class Tap:
+class MicrophoneReader:
     def __init__(self, microphone: Microphone, hurried: bool) -> None:
         self._inbox: SimpleQueue[Any] = SimpleQueue()
         died = InputError("the capture of sound ended unexpectedly")
