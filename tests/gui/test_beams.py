@@ -108,9 +108,8 @@ def test_each_output_in_use_has_a_dial_and_silent_ones_dim(panel, player):
 def test_the_controls_keep_their_whole_text_however_narrow_the_panel(qtbot, panel, width):
     panel.setFixedWidth(width)
     controls = (panel.arrangement, panel.band, panel.whole)
-    qtbot.wait(20)
-    assert all(control.width() >= control.sizeHint().width() for control in controls)
-    assert all(control.geometry().right() < width for control in controls)
+    qtbot.waitUntil(lambda: all(control.geometry().right() < width for control in controls))
+    qtbot.waitUntil(lambda: all(control.width() >= control.sizeHint().width() for control in controls))
 
 
 def test_nulls_are_deep_in_the_direct_sound_and_the_whole_filter_is_one_click_away(qtbot, panel):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import rig as rigs
-from driving import eventually, talkers
+from driving import PATIENCE, eventually, talkers
 from PyQt6.QtCore import QSettings, Qt
 
 from bssgui.arrays import PRESETS
@@ -27,7 +27,7 @@ def show(qtbot, tmp_path, monkeypatch):
 
 
 def until(qtbot, condition):
-    qtbot.waitUntil(lambda: bool(condition()), timeout=30_000)
+    qtbot.waitUntil(lambda: bool(condition()), timeout=1000 * PATIENCE)
 
 
 def click(qtbot, button):
@@ -54,7 +54,7 @@ def test_an_array_is_plugged_in_recognised_metered_and_remembered(show, qtbot):
         assert dialog.array.array() == PRESETS["respeaker-usb"].geometry
         assert not rig.captures()
 
-        rig.feed(talkers(40, 6) * np.array([1, 1, 0, 1, 1, 0]))  # the sixth is not a microphone
+        rig.feed(talkers(PATIENCE, 6) * np.array([1, 1, 0, 1, 1, 0]))  # the sixth is not a microphone
         click(qtbot, dialog.meter)
         until(qtbot, lambda: dialog.message.text() == "Channel 3 is dead.")
         assert len(dialog.levels.meters) == 6

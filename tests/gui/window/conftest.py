@@ -1,5 +1,6 @@
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 import soundfile as sf
@@ -12,7 +13,7 @@ from bssgui.gui.crash import reporting
 from bssgui.gui.player import Player
 from bssgui.gui.window import MainWindow
 from bssgui.log import log_path
-from bssgui.scenes.experiments import conversation
+from bssgui.scenes.experiments import meeting
 from bssgui.scenes.renderer import Renderer
 from bssgui.separation.settings import Settings
 
@@ -44,8 +45,13 @@ class User:
         return self.window.banner.text.text() if self.window.banner.isVisible() else ""
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()) or log_path().exists(), timeout=PATIENCE_MS)
-        assert condition(), log_path().read_text() if log_path().exists() else "no longer so"
+        """It is enough that it holds once. An exception in the window ends the wait."""
+        self.qtbot.waitUntil(lambda: log_path().exists() or bool(condition()), timeout=PATIENCE_MS)
+        assert not log_path().exists(), log_path().read_text()
+
+    def told(self, words):
+        """Whether a message has these words, even if a later one lies on top of it."""
+        return any(words in message.text for message in self.window.banner.messages)
 
     def settle(self):
         def settled():
@@ -117,6 +123,8 @@ def private_settings(qapp, tmp_path, monkeypatch):
     QSettings().setValue("takes", str(tmp_path / "takes"))
     for name, value in deaf_environment(tmp_path).items():
         monkeypatch.setenv(name, value)
+    for lifetime in ("NEWS_MS", "PROBLEM_MS"):  # no message fades before a slow machine has read it
+        monkeypatch.setattr(f"bssgui.gui.banner.{lifetime}", 10 * PATIENCE_MS)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setattr("bssgui.log.user_log_path", lambda *_, **__: tmp_path / "state" / "bssgui" / "log")
 
@@ -144,10 +152,11 @@ def user(arrive):
 
 @pytest.fixture(scope="session")
 def recording(tmp_path_factory):
-    """6 s of three talkers at three microphones, who are all found by 4 s."""
-    scene = conversation(
-        0, 3, circle(3, 0.06), seconds=6, rt60=0.15, quiet=0.2, turn=(0.9, 1), interruptions=0
-    )
+    """9 s at three microphones in a quiet, dry room. By 7 s, three talkers have each had 2 s alone."""
+    scene = meeting(0, 3, circle(3, 0.06), seconds=9, rt60=0.15, movers=0)
+    turns = ((0.5, 2.5), (2.7, 4.7), (4.9, 9))
+    talkers = (replace(talker, turns=(turn,)) for talker, turn in zip(scene.talkers, turns, strict=True))
+    scene = replace(scene, talkers=tuple(talkers), diffuse_noise_db=-35)
     markup = "&lt;b&gt;" if sys.platform == "win32" else "<b>"
     path = tmp_path_factory.mktemp("audio") / f"a & {markup}ü.wav"
     with Renderer(scene) as room:

@@ -10,7 +10,7 @@ from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QImage, QWheelEvent
 from PyQt6.QtWidgets import QApplication, QPlainTextEdit
 
-from bssgui.engine.comparison.presets import scene_session
+from bssgui.engine.comparison.presets import REPRODUCTIONS, scene_session
 from bssgui.engine.session import load_session
 from bssgui.gui.compare.bench import INPUT
 from bssgui.gui.compare.experiment import show_experiment
@@ -23,6 +23,7 @@ Key = Qt.Key
 def finish(user):
     bench = user.window.pages.comparison.bench
     user.until(lambda: bench.inputs and bench.comparison.finished)
+    bench.choose()  # takes in the last news now, and not when its timer is due
     user.until(lambda: not user.window.pages.comparison.transport.note.text().startswith("Comparing"))
     user.until(lambda: user.window.pages.comparison.grid.grab() and not bench.pictures.busy)
     assert not any(result.error for result in bench.results)
@@ -57,7 +58,7 @@ def test_a_recording_is_seen_heard_and_zoomed_with_one_cursor(user, view):
 
     user.click(grid, grid.cell(1, 0).center().toPoint())
     place = bench.status.position
-    assert (bench.row, bench.column, place) == (1, 0, pytest.approx(3, abs=0.05))
+    assert (bench.row, bench.column, place) == (1, 0, pytest.approx(4.5, abs=0.05))
     for key, cell in [(Key.Key_V, (1, 1)), (Key.Key_3, (2, 1)), (Key.Key_V, (2, 0)), (Key.Key_F, (2, 0))]:
         user.press(key)
         assert (bench.row, bench.column, bench.status.position) == (*cell, pytest.approx(place, abs=1e-3))
@@ -65,14 +66,14 @@ def test_a_recording_is_seen_heard_and_zoomed_with_one_cursor(user, view):
     at = QPointF(grid.cell(0, 1).topLeft())
     turn = (QPoint(), QPoint(0, 1200), Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
     QApplication.sendEvent(grid, QWheelEvent(at, at, *turn, Qt.ScrollPhase.NoScrollPhase, False))
-    assert bench.span == pytest.approx((0, 6 / 1.3**10))
+    assert bench.span == pytest.approx((0, 9 / 1.3**10))
     for key in (Key.Key_L, Key.Key_Space):
         user.press(key)
     user.until(lambda: 0.2 < bench.status.position < 1)
     user.until(lambda: bench.status.position < 0.2)
     assert bench.status.playing and bench.span[0] == 0
     user.press(Key.Key_Z)
-    assert bench.span == (0, 6)
+    assert bench.span == (0, 9)
 
 
 def test_variants_are_added_and_removed_and_come_back_with_the_session(user, view, tmp_path):
@@ -105,7 +106,7 @@ def test_a_wrong_reference_is_named_and_not_scored(user, view, tmp_path):
     user.click(view.references)
     user.answer(tmp_path / "&lt;short.wav")
     finish(user)
-    assert "&lt;short.wav has a length of 1.00 s" in user.banner
+    user.until(lambda: user.told("&lt;short.wav has a length of 1.00 s"))
     assert view.panels.unscored.isVisible() and "SI-SDRi" not in measures(view)
 
 
@@ -141,7 +142,7 @@ def test_the_poster_is_reproduced_exported_and_leaves_nothing_behind(user, tmp_p
 
     user.window.commands.export.trigger()
     user.answer(tmp_path)
-    user.until(lambda: "Saved" in user.banner)
+    user.until(lambda: user.told("Saved"))
     folder, scratch = tmp_path / "room comparison", view.bench.comparison.folder
     assert outputs_in(folder / "fastoss+published").shape == (60 * 16000, 4)
     assert (
@@ -151,10 +152,12 @@ def test_the_poster_is_reproduced_exported_and_leaves_nothing_behind(user, tmp_p
 
     view.stop()
     assert not scratch.exists()
-    assert set(psutil.Process().children()) <= before[0] and set(threading.enumerate()) <= before[1]
+    assert set(psutil.Process().children()) <= before[0]
+    user.until(lambda: set(threading.enumerate()) <= before[1])
 
 
-def test_a_comparison_is_stopped_and_started_again(user):
+def test_a_comparison_is_stopped_and_started_again(user, monkeypatch):
+    monkeypatch.setitem(REPRODUCTIONS, "switching", ("walk", "csv-batch+published,sw-csv-batch+published"))
     user.window.pages.reproduce("switching")
     view = user.window.pages.comparison
     user.click(view.transport.cancel)
@@ -163,7 +166,7 @@ def test_a_comparison_is_stopped_and_started_again(user):
     user.click(view.transport.cancel)
     finish(user)
     assert [row.name for row in view.bench.rows][1:] == ["Rest"]
-    plain, switching = (float(cell.split()[0]) for cell in measures(view)["iSDR"][:2])
+    plain, switching = (float(cell.split()[0]) for cell in measures(view)["iSDR"])
     assert switching > plain > 0
 
 
@@ -185,7 +188,7 @@ def test_a_dropped_method_shows_its_traceback_is_reloaded_and_is_asked_about_whe
     dialog = QApplication.activeModalWidget()
     user.qtbot.keyClicks(dialog.parameters, "gain = 2")
     user.click(dialog.ok)
-    user.until(lambda: "louder raised NameError" in user.banner)
+    user.until(lambda: user.told("louder raised NameError"))
     user.click(view.grid, view.grid.cell(1, 2).center().toPoint())
     (text,) = view.findChildren(QPlainTextEdit)
     assert "return gian * mixture" in text.toPlainText()

@@ -72,5 +72,6 @@ def test_the_meeting_fills_the_lanes_and_one_is_dropped_and_brought_back(user):
 
     user.choose(user.headers[1], "Drop")
     user.until(lambda: user.player.talkers == (1,))
+    user.settle()
     user.press(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     user.until(lambda: user.player.talkers == (0, 1))

@@ -22,11 +22,11 @@ def test_a_live_demo_from_the_dialog_to_reopening_the_take(arrive, recording, tm
         user.until(dialog.start.isEnabled)
         dialog.inputs.setValue(3)
         user.pick(dialog.rate, "16 kHz")
-        room.feed(np.tile(sf.read(recording)[0], (10, 1)))
+        room.feed(np.tile(sf.read(recording)[0], (14, 1)))  # as long as the test will wait
         user.click(dialog.start)
         user.until(lambda: user.player.live and user.snapshot.position > 0.5)
         assert user.snapshot.muted and toolbar.mute.isChecked()
-        assert any("headphones" in message.text for message in window.banner.messages)
+        assert user.told("headphones")
         assert not toolbar.play.isVisible() and toolbar.method.findText("CSV, whole file") < 0
         user.until(lambda: 1 in user.player.talkers)
         user.click(toolbar.replay)
@@ -42,7 +42,9 @@ def test_a_live_demo_from_the_dialog_to_reopening_the_take(arrive, recording, tm
         user.until(lambda: any(mark.by == "user" for mark in user.snapshot.marks))
         user.until(lambda: user.snapshot.take.seconds > 1.5 and "Recording" in window.status.take.text())
         user.click(toolbar.record)
+        user.until(lambda: not user.snapshot.take)
         user.click(toolbar.keep)
+        user.until(lambda: len(list((tmp_path / "takes").glob("*/run.json"))) == 2)
         user.settle()
         (take,), (kept,) = ((tmp_path / "takes").glob(f"* {kind}") for kind in ("take", "kept"))
         assert sf.info(kept / "input.wav").frames > sf.info(take / "input.wav").frames > 16000
@@ -50,7 +52,7 @@ def test_a_live_demo_from_the_dialog_to_reopening_the_take(arrive, recording, tm
         assert [event["source"] for event in events if event["by"] == "user"] == [2]
 
         room.kill()
-        user.until(lambda: window.banner.offer.text() == "Reconnect")
+        user.until(lambda: user.banner and window.banner.offer.text() == "Reconnect")
         room.start()
         user.click(window.banner.offer)
         user.until(lambda: user.player.engine.settled and user.player.live and user.snapshot.position > 0.2)

@@ -1,5 +1,6 @@
 """A user's own method in the lanes, and on a virtual microphone array."""
 
+import numpy as np
 import pytest
 import rig
 import soundfile as sf
@@ -31,7 +32,7 @@ def test_it_plays_in_the_lanes_and_each_edit_is_picked_up(user, recording, tmp_p
     mine.write_text(MINE)
     user.open(recording)
     choose(user, mine)
-    user.seek(3)
+    user.seek(6)
     assert gain(user) == -20
 
     mine.write_text("def Quiet(mixture, rate, sources):\n    return 0.5 * mixture\n")
@@ -40,7 +41,7 @@ def test_it_plays_in_the_lanes_and_each_edit_is_picked_up(user, recording, tmp_p
 
     mine.write_text(MINE.replace("0.1", "tenth"))
     user.window.commands.reload.trigger()
-    user.until(lambda: "raised NameError" in user.banner)
+    user.until(lambda: user.told("raised NameError"))
     mine.write_text(MINE)
     user.window.commands.reload.trigger()
     user.until(lambda: gain(user) == -20)
@@ -58,7 +59,7 @@ def test_it_runs_live(arrive, recording, tmp_path, monkeypatch):
         user.until(dialog.start.isEnabled)
         dialog.inputs.setValue(3)
         user.pick(dialog.rate, "16 kHz")
-        room.feed(sf.read(recording)[0].repeat(10, axis=0))
+        room.feed(np.tile(sf.read(recording)[0], (14, 1)))
         user.click(dialog.start)
         user.until(lambda: user.player.live and user.player.setup)
         choose(user, tmp_path / "mine.py")

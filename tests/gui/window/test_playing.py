@@ -39,11 +39,11 @@ def test_open_play_listen_and_export(user, recording, tmp_path):
     user.settle()
     assert (user.snapshot.playing, user.snapshot.position, user.snapshot.looping) == (False, 0, True)
     empty = window.workspace.lanes.spectrograms.grab().toImage()
-    for _ in range(2):
+    for _ in range(4):
         user.press(Key.Key_Right)
         user.settle()
-    assert user.snapshot.position == pytest.approx(4)
-    assert window.workspace.timeline.clock.text() == "0:04.0"
+    assert user.snapshot.position == pytest.approx(8)
+    assert window.workspace.timeline.clock.text() == "0:08.0"
     assert [header.name.text() for header in user.headers[1:]] == ["Source 1", "Source 2", "Source 3", "Rest"]
     picture, area = (
         window.workspace.lanes.spectrograms.grab().toImage(),
@@ -69,7 +69,8 @@ def test_open_play_listen_and_export(user, recording, tmp_path):
         assert dialog.best.isChecked()
         user.type(dialog.folder, str(tmp_path / "out"))
         user.until((tmp_path / folder / "run.json").exists)
-        assert sf.info(tmp_path / folder / "source3.wav").frames == 96000
+        user.settle()
+        assert sf.info(tmp_path / folder / "source3.wav").frames == 9 * 16000
     assert json.loads((tmp_path / "out" / "run.json").read_text())["settings"]["prime"]
 
     window.menus.exports.aboutToShow.emit()
@@ -86,23 +87,23 @@ def test_marks_are_made_dragged_and_removed(user, recording):
     plot = user.window.workspace.timeline.plot
     user.open(recording)
     user.player.configure(detect=False)
-    user.click(plot, QPoint(round(plot.x_of(3)), 50))
+    user.click(plot, QPoint(round(plot.x_of(6)), 50))
     user.settle()
     user.click(user.headers[2].moved)
     user.settle()
     (mark,) = user.snapshot.marks
-    assert (mark.source, mark.by, mark.time) == (1, "user", pytest.approx(3, abs=0.02))
+    assert (mark.source, mark.by, mark.time) == (1, "user", pytest.approx(6, abs=0.02))
     assert [header.moved.lit for header in user.headers[1:3]] == [False, True]
 
-    start, end = (QPoint(round(plot.x_of(time)), 10) for time in (3, 4.5))
+    start, end = (QPoint(round(plot.x_of(time)), 10) for time in (6, 7.5))
     user.qtbot.mousePress(plot, LEFT, pos=start)
     user.qtbot.mouseMove(plot, end)
     user.qtbot.mouseRelease(plot, LEFT, pos=end)
     user.settle()
-    assert [mark.time for mark in user.snapshot.marks] == [pytest.approx(4.5, abs=0.02)]
+    assert [mark.time for mark in user.snapshot.marks] == [pytest.approx(7.5, abs=0.02)]
     user.press(Key.Key_Left, SHIFT)
     user.settle()
-    assert [mark.time for mark in user.snapshot.marks] == [pytest.approx(4.25, abs=0.02)]
+    assert [mark.time for mark in user.snapshot.marks] == [pytest.approx(7.25, abs=0.02)]
     user.press(Key.Key_Delete)
     user.press(Key.Key_1)
     user.press(Key.Key_9)  # there is no such source
@@ -124,7 +125,7 @@ def test_only_the_controls_that_a_method_has_are_shown(user, recording, tmp_path
     user.pick(toolbar.method, "Online IP")
     user.settle()
     user.click(toolbar.stop)
-    user.seek(5)
+    user.seek(7)
     assert len(user.headers) == 4 and not user.headers[1].moved.isVisible()
 
     user.pick(toolbar.method, "Switching CSV, live")
@@ -148,7 +149,7 @@ def test_a_session_and_the_layout_come_back(arrive, recording, tmp_path):
     first = arrive()
     (tmp_path / "old").mkdir()
     first.open(shutil.copy(recording, tmp_path / "old" / "take.wav"))
-    first.seek(5)
+    first.seek(7)
     first.type(first.headers[1].name, "Anna <i>1</i>")
     first.pick(first.window.toolbar.method, "OSS")
     first.settle()
@@ -163,10 +164,10 @@ def test_a_session_and_the_layout_come_back(arrive, recording, tmp_path):
     recent = [button for button in second.window.welcome.findChildren(QPushButton) if button.text()]
     assert [button.text() for button in recent if button.isVisible()] == ["talk.bssgui", "take.wav"]
     second.open((tmp_path / "old").rename(tmp_path / "new") / "talk.bssgui")
-    second.seek(5)
+    second.seek(7)
     assert second.headers[1].name.text() == "Anna <i>1</i>"
     assert second.window.toolbar.method.currentText() == "OSS"
-    assert second.snapshot.cues.marks == (Event(5, 1),)
+    assert second.snapshot.cues.marks == (Event(7, 1),)
     assert second.window.workspace.rows.sizes()[1] == 0
 
 
@@ -178,7 +179,8 @@ def test_bad_input_is_named_and_leaves_the_recording_open(user, recording, tmp_p
     drop(user, *reversed(mics))
     user.settle()
     assert user.player.stream.paths == tuple(mics)
-    user.seek(3)
+    user.click(user.window.toolbar.stop)
+    user.seek(6)
     user.until(lambda: user.headers[0].meter.clipped)
 
     (tmp_path / "notes.wav").write_text("not sound")
@@ -191,10 +193,10 @@ def test_bad_input_is_named_and_leaves_the_recording_open(user, recording, tmp_p
         ([mics[0], tmp_path / "slow.wav"], "sample rate"),
     ):
         drop(user, *paths)
-        user.until(lambda cause=cause: cause in user.banner)
+        user.until(lambda cause=cause: user.told(cause))
     user.window.workspace.show_tab(2)
     hop = user.window.workspace.form.editors["hop"]
     user.type(hop, "9000")
-    assert "hop" in user.banner and hop.text() == ""
+    assert user.told("hop") and hop.text() == ""
     user.settle()
     assert user.player.stream.paths == tuple(mics)

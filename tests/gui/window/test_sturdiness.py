@@ -75,14 +75,14 @@ def test_an_exception_is_logged_and_a_dead_engine_comes_back(user, recording):
     user.until(lambda: "ZeroDivisionError" in user.banner)
     user.click(user.window.banner.closer)
 
-    user.seek(2)
+    user.seek(7)
     user.type(user.headers[1].name, "Anna")
     user.settle()
     os.kill(user.player.engine.pid, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
     user.until(lambda: "engine stopped" in user.banner)
     user.click(user.window.banner.offer)
     user.until(lambda: user.player.engine.settled and user.player.talkers)
-    assert user.snapshot.position == pytest.approx(2)
+    assert user.snapshot.position == pytest.approx(7)
     assert user.headers[1].name.text() == "Anna"
 
 

@@ -24,7 +24,7 @@ def test_edits_are_undone_redone_and_kept_for_each_recording(user, recording, tm
         return user.headers[1].name.text(), len(user.snapshot.cues.marks), user.player.setup.settings.method
 
     user.open(recording)
-    user.seek(5)
+    user.seek(7)
     steps = [work()]
     for edit in (
         lambda: user.type(user.headers[1].name, "Anna"),
@@ -45,11 +45,11 @@ def test_edits_are_undone_redone_and_kept_for_each_recording(user, recording, tm
     (draft,) = user.window.library.recent()[0][1]  # on disk already, as a crash would find it
     user.until(lambda: load_session(draft).cues == user.snapshot.cues)
     user.open(shutil.copy(recording, tmp_path / "other.wav"))
-    user.seek(5)
+    user.seek(7)
     assert work() == steps[0]
     user.type(user.headers[1].name, "Ben")
     user.open(recording)
-    user.seek(5)
+    user.seek(7)
     assert work() == steps[2]
     afresh = next(message for message in user.window.banner.messages if message.topic == "unsaved")
     afresh.offer[1]()
@@ -58,7 +58,7 @@ def test_edits_are_undone_redone_and_kept_for_each_recording(user, recording, tm
 
 def test_an_old_session_asks_for_a_check_and_its_work_survives_a_change_of_room(user):
     user.window.library.open([Path(__file__).parents[2] / "version1" / "room.bssgui"])
-    user.until(lambda: "check the marks and names" in user.banner)
+    user.until(lambda: user.told("check the marks and names"))
     user.settle()
     scene, cues = user.player.scene, user.snapshot.cues
     assert cues.marks and cues.names and not user.window.commands.undo.isEnabled()
@@ -78,10 +78,10 @@ def test_headerless_samples_are_asked_about_selected_exported_and_filmed(user, r
     user.window.library.open([tmp_path / "talk.raw"])
     dialog = QApplication.activeModalWidget()
     dialog.channels.setValue(3)
-    assert "0:06.0" in dialog.length.text()
+    assert "0:09.0" in dialog.length.text()
     user.click(dialog.ok)
     user.settle()
-    assert (user.player.stream.channels, user.player.stream.duration) == (3, 6)
+    assert (user.player.stream.channels, user.player.stream.duration) == (3, 9)
 
     plot = user.window.workspace.timeline.plot
     user.drag(plot, *(QPoint(round(plot.x_of(time)), 50) for time in (5, 4)), SHIFT)
@@ -93,7 +93,10 @@ def test_headerless_samples_are_asked_about_selected_exported_and_filmed(user, r
 
     user.window.commands.video.trigger()
     user.answer(tmp_path / "talk.mp4")
-    user.until(lambda: user.window.commands.camera.seconds > 1.2)  # a whole round of the loop
+    camera = user.window.commands.camera
+    user.until(lambda: camera.seconds > 0.1)
+    begun = camera.seconds
+    user.until(lambda: camera.seconds > begun + 1.1)  # a second picture, and a whole round of the loop
     user.click(user.window.status.video)
     user.until((tmp_path / "talk.mp4").exists)
     with av.open(tmp_path / "talk.mp4") as film:
