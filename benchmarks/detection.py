@@ -11,18 +11,17 @@ import os
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import numpy as np
-from speech import gain, match, render, separate
 from tables import print_table
+from trials import evaluate, mean_gain, rendered
 
 from bssgui.scenes.experiments import conversation, meeting
 from bssgui.scenes.scene import Scene
 from bssgui.separation.method import Event
+from bssgui.separation.settings import Settings
 
 MOVE = 45
 SECONDS = 100
@@ -31,29 +30,21 @@ HEADER = ["", "right talker first, %", "median delay, s", "false alarms in 5 min
 SCORES = ["still", "moved", "moved, `--no-detect`", "moved and clicked"]
 
 
-def run(mixture: np.ndarray, **options: object) -> tuple[np.ndarray, list[Event]]:
-    outputs, separator = separate(mixture, **options)
-    return outputs, [event for event in separator.events if event.by == "detector"]
-
-
 def trial(scene: Scene) -> list[float]:
     mover = scene.talkers[0]
     heard = mover.next_heard(mover.path[-1][0])
-    mixture, images = render(scene)
-    outputs, events = run(mixture)
-    order = match(mixture, images, outputs, 10, MOVE)
-    clicks = [(heard + 0.5, order[0])] if order[0] >= 0 else []
-    runs = [outputs, run(mixture, detect=False)[0], run(mixture, marks=clicks)[0]]
-    moved = [gain(mixture, images, each, heard, heard + 20, order) for each in runs]
-    first = next((event for event in events if event.time >= heard), None)
-    right = first is not None and first.source == order[0]
-    delay = first.time - heard if first else np.inf
-
     stayed = replace(mover, path=mover.path[:1])
-    mixture, images = render(replace(scene, talkers=(stayed, *scene.talkers[1:])))
-    outputs, alarms = run(mixture)
-    still = gain(mixture, images, outputs, heard, heard + 20, match(mixture, images, outputs, 10, MOVE))
-    return [100 * right, delay, len(alarms) * 300 / SECONDS, still, *moved]
+    with rendered(replace(scene, talkers=(stayed, *scene.talkers[1:])), MOVE) as room:
+        still = evaluate(room, Settings())
+    with rendered(scene, MOVE) as room:
+        moved = evaluate(room, Settings())
+        undetected = evaluate(room, Settings(detect=False))
+        clicked = evaluate(room, Settings(), [Event(heard + 0.5, 0)])
+    first = next((event for event in moved.events if event.time >= heard), None)
+    right = first is not None and first.source == moved.scores.order[0]
+    delay = first.time - heard if first else np.inf
+    gains = [mean_gain(run.scores, heard, heard + 20) for run in (still, moved, undetected, clicked)]
+    return [100 * right, delay, len(still.events) * 300 / SECONDS, *gains]
 
 
 def summary(trials: list[list[float]]) -> list[float]:

@@ -9,20 +9,21 @@ import os
 import sys
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import numpy as np
 from commands import run, write_rounds
-from speech import RATE, gain, render, separate
 from tables import print_table
 
-from bssgui import Separator
+from bssgui import Separator, score
 from bssgui.scenes.experiments import meeting
+from bssgui.scenes.renderer import Renderer
 from bssgui.separation.methods import METHODS, Trait
 
+RATE = 16000
 SHAPES = [
     (2, 16000),
     (4, 16000),
@@ -36,8 +37,16 @@ SHAPES = [
 ]
 
 
-def sound(channels: int, rate: int, seconds: float = 30) -> np.ndarray:
-    return render(meeting(50, min(channels, 4), channels, seconds=seconds, rate=rate, start=0.6 * seconds))[0]
+@cache
+def sound(channels: int, rate: int) -> np.ndarray:
+    return Renderer(meeting(50, min(channels, 4), channels, seconds=30, rate=rate, start=18)).render()[0]
+
+
+def separate(mixture: np.ndarray, method: str = "fastoss", rate: int = RATE, **options: object) -> None:
+    separator = Separator(method, channels=mixture.shape[1], rate=rate, **options)
+    if not separator.settings.causal:
+        separator.learn(lambda: [mixture], len(mixture), lambda done: None)
+    separator.process(mixture)
 
 
 def seconds_per_block(separator: Separator, mixture: np.ndarray, size: int) -> np.ndarray:
@@ -97,7 +106,9 @@ def command() -> None:
         take, out = Path(folder, "take.wav"), Path(folder, "out")
         rows = [["`--help`", *run("--help"), np.nan]]
         for method, channels, rate, seconds in cases:
-            piece = render(meeting(50, 4, channels, seconds=min(seconds, 60), rate=rate, movers=0))[0]
+            piece = Renderer(
+                meeting(50, 4, channels, seconds=min(seconds, 60), rate=rate, movers=0)
+            ).render()[0]
             write_rounds(take, piece, rate, max(seconds // 60, 1))
             words = "separate", take, "-o", out, "--overwrite", "--method", method
             if seconds == 5:
@@ -120,13 +131,15 @@ def hour() -> None:
     rows = []
     for method, info in METHODS.items():
         talkers = {"talkers": 3} if Trait.SEPARATES in info.traits else {"talkers": 1, "noises": 3}
-        mixture, images = render(meeting(50, mics=3, seconds=186, movers=0, **talkers))
+        mixture, images = Renderer(meeting(50, mics=3, seconds=186, movers=0, **talkers)).render()
         separator, scores = Separator(method, channels=3, rate=RATE), []
         if not separator.settings.causal:
             separator.learn(lambda sound=mixture: [sound] * 20, 20 * len(mixture), lambda done: None)
         for _ in range(20):
-            outputs = separator.process(mixture)[separator.latency :].T.astype(float)
-            scores.append(gain(mixture, images, outputs, 1, 185))
+            outputs = separator.process(mixture)[separator.latency :]
+            known = slice(len(outputs))
+            found = score(images[known, : talkers["talkers"]], outputs, mixture[known], RATE)
+            scores.append(found.between(1, 185).mean())
         rows.append([f"`{method}`", scores[1], scores[-1], min(scores[1:]), len(separator.events)])
     print_table(
         ["SI-SDR improvement, dB", "minutes 3–6", "minutes 59–62", "worst 3 minutes", "false alarms"], rows

@@ -10,19 +10,20 @@ image at mic 1 as references, less the score of mic 1.
 
 import os
 import sys
-from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import numpy as np
-from speech import separate
 from tables import print_table
+from trials import rendered
 
+from bssgui.engine.cues import Cues
+from bssgui.engine.pipeline import start_pipeline
 from bssgui.scenes import Scene
 from bssgui.scenes.experiments import arc_walk, two_seats
 from bssgui.scenes.renderer import Renderer
 from bssgui.scoring.bss_eval import BssEval
+from bssgui.separation.settings import Settings
 
 MICS = range(2, 7)
 LINEAR = {"postfilter": False}
@@ -42,12 +43,14 @@ def scores(scene: Scene) -> np.ndarray:
     """(variants, mics, 2)."""
     mixture, images = Renderer(scene).render()
     result = np.empty((len(VARIANTS), len(MICS), 2))
-    for place in np.ndindex(result.shape[:2]):
-        method, options = list(VARIANTS.values())[place[0]]
-        outputs, _ = separate(mixture[:, : MICS[place[1]]], method, **options)
-        meter = BssEval(images.shape[1], 1)
-        meter.add(images, outputs[:1].T, mixture[:, 0])
-        result[place] = np.array(meter.improvements(np.zeros(images.shape[1], int)))[:, 0]
+    with rendered(scene) as room:
+        for row, (method, options) in enumerate(VARIANTS.values()):
+            for column, mics in enumerate(MICS):
+                settings = Settings(method, mics=tuple(range(mics)), **options)
+                pipeline = start_pipeline(room.take, settings, Cues(), lambda task: None)
+                meter = BssEval(images.shape[1], 1)
+                meter.add(images, pipeline.pull(room.take, len(mixture))[:, :1], mixture[:, 0])
+                result[row, column] = np.array(meter.improvements(np.zeros(images.shape[1], int)))[:, 0]
     return result
 
 

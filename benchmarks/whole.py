@@ -9,72 +9,84 @@ over talkers. The batch methods are told how many talkers there are, and this pr
 
 import argparse
 import os
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import numpy as np
 from commands import run, write_rounds
 from pyroomacoustics.bss import fastmnmf2
 from scipy.signal import ShortTimeFFT
-from speech import RATE, gain, render, separate
 from tables import print_table
+from trials import evaluate, rendered
 
+from bssgui import score
+from bssgui.engine.comparison.inputs import Inputs
 from bssgui.scenes.experiments import conversation
+from bssgui.scenes.renderer import Renderer
+from bssgui.scoring.scores import Scores
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 
+RATE = 16000
 TALKERS = (3, 4)  # by turns
 
 
-def by_fastmnmf2(mixture: np.ndarray, talkers: int) -> np.ndarray:
+def by_bssgui(room: Inputs, settings: Settings) -> tuple[Scores, float]:
+    """The scores, and the CPU seconds for a minute of sound."""
+    run = evaluate(room, settings)
+    return run.scores, 60 / run.cost.speed
+
+
+def by_fastmnmf2(room: Inputs, talkers: int) -> tuple[Scores, float]:
     """The `fastmnmf` baseline is the first FastMNMF. This, its successor, has the same settings."""
-    setup = Setup.resolve(Settings("fastmnmf"), mixture.shape[1], RATE)
+    mixture = room.take.read(0, room.take.samples)
+    setup = Setup.resolve(Settings("fastmnmf"), room.take.channels, RATE)
     values = setup.settings.parameters
+    before = time.process_time()
     stft = ShortTimeFFT.from_window("hann", RATE, setup.fft, setup.fft - setup.hop)
-    level = mixture.std()
+    spectra = stft.stft(mixture.T / mixture.std()).T
     np.random.seed(0)
-    spectra = fastmnmf2(stft.stft(mixture.T / level).T, talkers, values["iterations"], values["components"])
-    return level * stft.istft(spectra.T, k1=len(mixture))
+    separated = fastmnmf2(spectra, talkers, values["iterations"], values["components"])
+    outputs = stft.istft(separated.T, k1=len(mixture)).T
+    spent = time.process_time() - before
+    scores = score(room.references.read(0, len(mixture)), outputs, mixture, RATE)
+    return scores, 60 * spent / room.take.seconds
 
 
-METHODS: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
-    "frame by frame": lambda mixture, talkers: separate(mixture)[0],
-    "`--prime`": lambda mixture, talkers: separate(mixture, prime=True)[0],
-    "`ilrma`": lambda mixture, talkers: separate(mixture, "ilrma", sources=talkers)[0],
-    "`fastmnmf`": lambda mixture, talkers: separate(mixture, "fastmnmf", sources=talkers)[0],
+METHODS: dict[str, Callable[[Inputs, int], tuple[Scores, float]]] = {
+    "frame by frame": lambda room, talkers: by_bssgui(room, Settings()),
+    "`--prime`": lambda room, talkers: by_bssgui(room, Settings(prime=True)),
+    "`ilrma`": lambda room, talkers: by_bssgui(room, Settings("ilrma", sources=talkers)),
+    "`fastmnmf`": lambda room, talkers: by_bssgui(room, Settings("fastmnmf", sources=talkers)),
     "FastMNMF2": by_fastmnmf2,
 }
 
 
 def compare(scenes: int, seconds: float) -> None:
-    separate(render(conversation(0, 2, seconds=12))[0], prime=True)  # load the kernels
-    scores, spent = np.zeros((2, len(METHODS), scenes))
+    gains, spent = np.zeros((2, len(METHODS), scenes))
     for seed in range(scenes):
         talkers = TALKERS[seed % len(TALKERS)]
-        mixture, images = render(conversation(seed, talkers, seconds=seconds))
-        for row, method in enumerate(METHODS.values()):
-            before = time.process_time()
-            outputs = method(mixture, talkers)
-            spent[row, seed] = time.process_time() - before
-            scores[row, seed] = gain(mixture, images, outputs, 0, seconds)
+        with rendered(conversation(seed, talkers, seconds=seconds)) as room:
+            for row, method in enumerate(METHODS.values()):
+                scores, spent[row, seed] = method(room, talkers)
+                gains[row, seed] = scores.mean(scores.si_sdri)
     print_table(
         ["", "SI-SDR improvement, dB", "worst scene", "CPU seconds per minute"],
-        zip(METHODS, scores.mean(1), scores.min(1), spent.mean(1) * 60 / seconds, strict=True),
+        zip(METHODS, gains.mean(1), gains.min(1), spent.mean(1), strict=True),
     )
 
 
 def long_file(minutes: int) -> None:
     """One minute's conversation of 4 talkers, over and over."""
-    mixture = render(conversation(0, 4, 8, seconds=60))[0]
-    separate(mixture[: 10 * RATE], prime=True)  # compile the kernels
+    mixture = Renderer(conversation(0, 4, 8, seconds=60)).render()[0]
     with tempfile.TemporaryDirectory() as folder:
         take = Path(folder, "take.wav")
+        write_rounds(take, mixture[: 10 * RATE], RATE, 1)
+        run("separate", take, "-o", Path(folder, "first"), "--prime")  # compiles the kernels
         write_rounds(take, mixture, RATE, minutes)
         wall, memory = run("separate", take, "-o", Path(folder, "out"), "--prime")
     row = [f"{minutes} min of 8 ch at 16 kHz", wall, memory, 60 * minutes / wall]

@@ -1,4 +1,4 @@
-"""Seeded scenes of real speech, and a separator run on them, for tests and benchmarks."""
+"""Seeded scenes of real speech, and a separator run on them, for tests."""
 
 from functools import lru_cache
 
