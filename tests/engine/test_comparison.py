@@ -76,16 +76,24 @@ def workers():
         yield workers
 
 
-@pytest.mark.parametrize("how", ["the oracle", "the oracle in simulate's folder", "a mark on the talker"])
-def test_the_output_that_carries_the_mover_is_marked(how, workers, tmp_path):
-    scene = meeting(1, talkers=2, mics=2, seconds=16, start=13, rate=RATE, rt60=0.15)
+@pytest.mark.parametrize(
+    ("how", "variant"),
+    [
+        ("the oracle", "fastoss+no-detect"),
+        ("the oracle in simulate's folder", "fastoss+no-detect"),
+        ("a mark on the talker", "fastoss+no-detect"),
+        ("a mark on the talker", "fastoss+no-detect+prime"),
+    ],
+)
+def test_the_output_that_carries_the_mover_is_marked(how, variant, workers, tmp_path):
+    scene = meeting(1, talkers=2, mics=2, seconds=20, start=13, rate=RATE, rt60=0.15)
     session, moved = Session(scene=scene, settings=scene.settings(), oracle=True), ()
     if how != "the oracle":
         write_scene(scene, tmp_path / "scene")
         session = replace(open_paths([tmp_path / "scene"]), oracle="oracle" in how)
         moved = () if session.oracle else (Event(13, 0),)
     with closing(Comparison(session, tmp_path, workers, moved=moved)) as comparison:
-        comparison.run([Variant.parse("fastoss+no-detect")])
+        comparison.run([Variant.parse(variant)])
         comparison.wait()
     (done,) = comparison.results
     part = slice(7 * RATE, 12 * RATE)
@@ -93,6 +101,7 @@ def test_the_output_that_carries_the_mover_is_marked(how, workers, tmp_path):
     assert scores.max() > 5
     assert done.progress.events == (Event(13, scores.argmax()),)
     assert [recovery.time for recovery in done.scores.recoveries] == [13]
+    assert done.scores.between(15, 20)[0] > 5  # the mover is still on that output
 
 
 def test_a_variant_that_fails_or_whose_process_dies_leaves_the_others_running(tmp_path):

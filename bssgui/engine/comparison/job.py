@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from bssgui.dsp.beampattern import band_patterns
-from bssgui.engine.comparison.evaluation import Destination, Evaluation, Tell
+from bssgui.engine.comparison.evaluation import BLOCK_SECONDS, Destination, Evaluation, Tell
 from bssgui.engine.comparison.inputs import Inputs
 from bssgui.engine.comparison.result import BANDS, VariantProgress
 from bssgui.engine.comparison.stopwatch import Stopwatch
-from bssgui.engine.cues import Cues
+from bssgui.engine.cues import SEATING_SECONDS, Cues
 from bssgui.engine.export import separate_to_folder
 from bssgui.engine.pipeline import Pipeline
 from bssgui.engine.snapshot import Task
@@ -22,6 +22,7 @@ from bssgui.engine.sound import fit, probe
 from bssgui.engine.starting import sighted, start_pipeline
 from bssgui.engine.state import Beginning
 from bssgui.separation.method import Event
+from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 
@@ -41,6 +42,9 @@ def run_variant(
     """The marks in `moved` name talkers, by their references. Without a `destination`, nothing is written."""
     take = inputs.take
     setup, faults = fit(settings, probe(take), take.rate)
+    if moved and setup.settings.uses("prime") and Trait.MARKS in settings.info.traits:
+        cues = _marked_beforehand(inputs, replace(setup.settings, prime=False), cues, moved, tell)
+        moved = ()
     watcher = _Watcher(inputs, setup, moved, destination, tell)
     with watcher.stopwatch.running():
         if destination:
@@ -68,6 +72,23 @@ def sight(inputs: Inputs, settings: Settings, cues: Cues, state: Beginning | Non
     return sighted(inputs.take, settings, cues, lambda task: tell(None), state)
 
 
+def _marked_beforehand(
+    inputs: Inputs, settings: Settings, cues: Cues, moved: Sequence[Event], tell: Tell
+) -> Cues:
+    """`cues` with the marks that `moved` comes to frame by frame, for a run that needs them at its start."""
+    take = inputs.take
+    watcher = _Watcher(inputs, Setup.resolve(settings, take.channels, take.rate), moved, None, tell)
+    pipeline = start_pipeline(take, settings, cues, lambda task: tell(None))
+    end = min(take.samples, round(max(mark.time for mark in moved) * take.rate) + 1)
+    seatings = []
+    for number, start in enumerate(range(0, end, watcher.block)):
+        watcher.watch(start, pipeline.pull(take, min(watcher.block, take.samples - start)), pipeline)
+        if number % round(SEATING_SECONDS / BLOCK_SECONDS) == 0:
+            seatings.append(pipeline.seating())
+        tell(None)
+    return replace(pipeline.cues, marks=(*pipeline.cues.marks, *watcher.marks)).sighted(seatings)
+
+
 class _Watcher(Evaluation):
     """Also times the method, gives it its marks, and keeps its beampatterns."""
 
@@ -84,6 +105,7 @@ class _Watcher(Evaluation):
     ) -> None:
         super().__init__(inputs, setup.outputs, setup, tell, interim=bool(destination and destination.live))
         self.stopwatch = Stopwatch(setup)
+        self.marks: list[Event] = []  # those of `moved` so far, on the outputs that they went to
         self._moved = deque(sorted(moved, key=lambda mark: mark.time))
         self._array = setup.settings.array if destination else None
         self._pattern_every = math.ceil(inputs.take.samples / self.block / MOST_PATTERNS)
@@ -108,7 +130,8 @@ class _Watcher(Evaluation):
             mark = self._moved.popleft()
             output = self.scorer.tally.carrier(mark.source, mark.time - LATE_SECONDS, HEARD_SECONDS)
             if output is not None:
-                self.pipeline.add(Cues(marks=(replace(mark, source=output),)))
+                self.marks.append(replace(mark, source=output))
+                self.pipeline.add(Cues(marks=(self.marks[-1],)))
 
     def _keep_patterns(self) -> None:
         """NaN for an output with no filter."""
