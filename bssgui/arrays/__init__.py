@@ -2,12 +2,12 @@
 
 from bssgui.arrays.files import load_geometry, read_geometry, write_geometry
 from bssgui.arrays.geometry import Geometry, circle, line
-from bssgui.arrays.presets import PRESETS, Preset, suggest_preset
+from bssgui.arrays.presets import PRESETS, ArrayPreset, suggest_preset
 
 __all__ = [
     "PRESETS",
+    "ArrayPreset",
     "Geometry",
-    "Preset",
     "circle",
     "line",
     "load_geometry",

@@ -108,10 +108,10 @@ def _add_experiments(group: argparse._ArgumentGroup) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from bssgui.engine.comparison.experiment import page
     from bssgui.engine.comparison.experiment.design import Experiment
     from bssgui.engine.comparison.experiment.findings import Findings
     from bssgui.engine.comparison.experiment.running import Runner
-    from bssgui.engine.comparison.report import experiment_page
     from bssgui.engine.comparison.report.writing import REPORT
 
     output = arguments.output
@@ -120,7 +120,7 @@ def run(arguments: argparse.Namespace) -> int:
     experiment = Experiment(_request(arguments), output)
     runner = Runner(experiment, output, arguments.overwrite, arguments.jobs)
     if not experiment.single:
-        experiment_page.check_room(output, arguments.overwrite or runner.ledger.resumed)
+        page.check_room(output, arguments.overwrite or runner.ledger.resumed)
         if runner.ledger.resumed:
             print(f"Going on with the unfinished experiment in {output}")
     with ProgressBar() as progress, closing(runner.entries(progress.show)) as entries:
@@ -133,7 +133,7 @@ def run(arguments: argparse.Namespace) -> int:
     if experiment.single:
         _print_table([variant.name for variant in experiment.variants], runner.columns)
     else:
-        experiment_page.write_report(findings, output, linked=experiment.audio)
+        page.write_report(findings, output, linked=experiment.audio)
         _print_findings(findings)
         if not failed:
             runner.ledger.clear()
@@ -142,7 +142,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _request(arguments: argparse.Namespace) -> Request:
-    from bssgui.engine.comparison.experiment.design import Mark, Request, figure_request
+    from bssgui.engine.comparison.experiment.design import Request, TypedMark, figure_request
     from bssgui.engine.comparison.experiment.sweep import Sweep
 
     if bool(arguments.figure) == bool(arguments.files):
@@ -160,7 +160,7 @@ def _request(arguments: argparse.Namespace) -> Request:
         rooms=rooms,
         seed=arguments.seed or 0,
         oracle=request.oracle or arguments.oracle,
-        marks=tuple(Mark(*typed) for typed in arguments.moved),
+        marks=tuple(TypedMark(*typed) for typed in arguments.moved),
         references=tuple(arguments.reference),
         images=arguments.images,
         raw=arguments.raw,

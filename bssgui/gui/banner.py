@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QFrame, QToolButton, QWidget
 
 from bssgui.engine.snapshot import Snapshot
 from bssgui.gui import icons, theme
+from bssgui.gui.own_method import show_traceback
 from bssgui.gui.player import Message, Player
 from bssgui.gui.widgets import button, icon_button, label, mnemonic_free, row
 
@@ -112,8 +113,6 @@ class Banner(Strip):
         """A message with no text withdraws its topic. A traceback after it goes behind a button."""
         headline, _, details = message.text.partition("\n")
         if details:
-            from bssgui.gui.compare.own_method import show_traceback
-
             offer = ("Details", partial(show_traceback, self, message.text))
             message = replace(message, text=headline, offer=message.offer or offer)
         others = [other for other in self.messages if other.topic != message.topic]

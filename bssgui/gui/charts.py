@@ -21,7 +21,7 @@ TALLEST_ROW = 22  # px for one talker's turns when they are the chart
 
 
 @dataclass(frozen=True)
-class Chart:
+class TimelineChart:
     name: str
     unit: str
     span: Span = (0, 1)
@@ -29,10 +29,10 @@ class Chart:
 
 
 CHARTS = {  # by the field of `Timeline`; the first that an input has is the usual one
-    "scores": Chart("Score (SI-SDRi)", "dB", (-5, 25), (5, 10)),
-    "speaking": Chart("Who speaks when", "lane"),
-    "azimuths": Chart("Direction", "deg", (0, 360), (15, 30, 45, 90, 180)),
-    "levels": Chart("Level", "dBFS", (-70, 0), (10, 20, 30)),
+    "scores": TimelineChart("Score (SI-SDRi)", "dB", (-5, 25), (5, 10)),
+    "speaking": TimelineChart("Who speaks when", "lane"),
+    "azimuths": TimelineChart("Direction", "deg", (0, 360), (15, 30, 45, 90, 180)),
+    "levels": TimelineChart("Level", "dBFS", (-70, 0), (10, 20, 30)),
 }
 
 
@@ -76,7 +76,7 @@ def draw_chart(painter: QPainter, area: QRectF, span: Span, field: str, player: 
     _draw_curves(painter, above, x, timeline, field, outputs)
 
 
-def _draw_grid(painter: QPainter, area: QRectF, chart: Chart) -> None:
+def _draw_grid(painter: QPainter, area: QRectF, chart: TimelineChart) -> None:
     values = ticks(chart.span, area.height() / TICK_GAP, chart.steps)
     axes.draw_y_axis(painter, area, chart.span, values)
     for y in np.interp(values, chart.span, (area.bottom() - 1, area.top())):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QComboBox, QWidget
 
+from bssgui.gui.own_method import ask_for_method
 from bssgui.gui.player import Player
 from bssgui.gui.settings_form import methods_beside
 from bssgui.gui.widgets import button, choice, describe, fill, row, tooltip
@@ -21,8 +22,6 @@ BEST = (
 def method_chooser(player: Player) -> QComboBox:
     def chosen(method: str) -> None:
         if method == OWN:
-            from bssgui.gui.compare.own_method import ask_for_method
-
             refresh()
             ask_for_method(box, chosen)
         else:

@@ -6,9 +6,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 
 from bssgui.gui.player import Player
-from bssgui.scenes import Move, Scene
+from bssgui.scenes import Scene, TrueMove
 from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
 from bssgui.ticks import clock
@@ -35,15 +36,14 @@ class Guide:
         self.scene = scene
         self._player = player
         self._compare = ("Compare methods", compare)
-        self._lanes: dict[tuple[Move, Settings], int | None] = {}
+        self._lanes: dict[tuple[TrueMove, Settings], int | None] = {}
         self._turns = any(talker.turns is not None for talker in scene.talkers)
         arrivals = [(talker.next_heard(0), index) for index, talker in enumerate(scene.talkers)]
         self._arrivals = sorted((time, index) for time, index in arrivals if time is not None)
         # A move in silence can be marked only once the talker is heard again.
         moves = [(scene.talkers[move.talker].next_heard(move.start), move) for move in scene.moves()]
-        self._moves = sorted(
-            ((heard, move) for heard, move in moves if heard is not None), key=lambda m: m[0]
-        )
+        self._moves = [(heard, move) for heard, move in moves if heard is not None]
+        self._moves.sort(key=itemgetter(0))
 
     def advise(self) -> Advice:
         if self._player.has(Trait.EXTRACTS):
@@ -96,7 +96,7 @@ class Guide:
             return Advice(f"{name} interrupts. Click each lane in turn, to hear the two apart.")
         return Advice(f"{name} speaks for the first time. Those who are silent dim, and keep their lanes.")
 
-    def _before(self, heard: float, move: Move) -> Advice:
+    def _before(self, heard: float, move: TrueMove) -> Advice:
         name = self.scene.names[move.talker]
         seconds = math.ceil(heard - self._player.snapshot.position)
         if heard > move.start:
@@ -106,7 +106,7 @@ class Guide:
         output = self._button_for(heard, move)
         return Advice(text if output is None else f"{text} Get ready to press {_button(output)}.")
 
-    def _after(self, heard: float, move: Move) -> Advice:
+    def _after(self, heard: float, move: TrueMove) -> Advice:
         name = self.scene.names[move.talker]
         snapshot = self._player.snapshot
         output = self._button_for(heard, move)
@@ -134,7 +134,7 @@ class Guide:
             "or seek back and press Moved."
         )
 
-    def _button_for(self, heard: float, move: Move) -> int | None:
+    def _button_for(self, heard: float, move: TrueMove) -> int | None:
         """The mover's lane from before the move, since afterwards their voice may have opened another."""
         player = self._player
         key = (move, player.settings)

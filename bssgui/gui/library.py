@@ -14,7 +14,7 @@ from PyQt6.QtWidgets import QWidget
 from bssgui.arrays import read_geometry
 from bssgui.audio.raw import RAW_SUFFIXES, NoHeaderError, RawFormat
 from bssgui.audio.recording import SUFFIXES, in_natural_order
-from bssgui.engine import commands, opening, trust
+from bssgui.engine import commands, opening
 from bssgui.engine.session import SUFFIX, Session, save_session
 from bssgui.engine.unsaved import find_unsaved
 from bssgui.errors import InputError
@@ -22,6 +22,7 @@ from bssgui.gui import dialogs
 from bssgui.gui.drafts import Drafts
 from bssgui.gui.export_dialog import ExportDialog
 from bssgui.gui.history import UndoHistory
+from bssgui.gui.own_method import ask_to_trust
 from bssgui.gui.player import Message, Player
 from bssgui.gui.raw_dialog import RawDialog
 from bssgui.scenes import Scene, load_scene
@@ -98,12 +99,7 @@ class Library(QObject):
 
     def start(self, session: Session, paths: Sequence[Path] = ()) -> None:
         """Play `session`, which was read from `paths`. If it names someone's code, ask first."""
-        if trust.unapproved(session):
-            from bssgui.gui.compare.own_method import ask_to_trust
-
-            ask_to_trust(self._window, session, partial(self._play, paths=paths))
-        else:
-            self._play(session, paths)
+        ask_to_trust(self._window, session, partial(self._play, paths=paths))
 
     def ask_to_save(self, session: Session) -> None:
         def save(path: Path) -> None:

@@ -47,7 +47,7 @@ _time = itemgetter(0)
 
 
 @dataclass(frozen=True)
-class Move:
+class TrueMove:
     start: float
     end: float
     talker: int
@@ -198,10 +198,10 @@ class Scene:
         """The talkers' true directions."""
         return [self.azimuth(*talker.place(time)) for talker in self.talkers]
 
-    def moves(self) -> list[Move]:
+    def moves(self) -> list[TrueMove]:
         """What the talkers do, in order of time."""
         moves = [
-            Move(start, end, index, "jump" if end - start <= JUMP_SECONDS else "walk")
+            TrueMove(start, end, index, "jump" if end - start <= JUMP_SECONDS else "walk")
             for index, talker in enumerate(self.talkers)
             for start, end in talker.motions()
             if start < self.seconds

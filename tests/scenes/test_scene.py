@@ -11,7 +11,16 @@ from hypothesis import strategies as st
 
 from bssgui.arrays import circle, line
 from bssgui.errors import InputError
-from bssgui.scenes import DEMOS, Move, Source, editing, load_scene, save_scene, scene_from_json, scene_to_json
+from bssgui.scenes import (
+    DEMOS,
+    Source,
+    TrueMove,
+    editing,
+    load_scene,
+    save_scene,
+    scene_from_json,
+    scene_to_json,
+)
 from bssgui.scenes.experiments import arc_walk, conversation, meeting
 
 JUMP = load_scene("jump")
@@ -20,7 +29,7 @@ SMALLEST = {"version": 1, "talkers": [{"voice": "en", "path": [[0, 1, 1]]}]}
 
 def test_the_jump_demo_is_the_posters_experiment():
     assert (len(JUMP.talkers), len(JUMP.array), JUMP.rt60) == (4, 4, 0.3)
-    assert JUMP.moves() == [Move(30, 30, 0, "jump")]
+    assert JUMP.moves() == [TrueMove(30, 30, 0, "jump")]
     assert (JUMP.settings().sources, JUMP.settings().array) == (None, JUMP.array)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bssgui.engine.session import Session
 from bssgui.errors import InputError
-from bssgui.scenes import Move, Scene
+from bssgui.scenes import Scene, TrueMove
 from bssgui.scenes.saving import rendered_scene
 
 
@@ -23,7 +23,7 @@ def true_scene(session: Session) -> Scene | None:
     return None
 
 
-def heard_moves(scene: Scene | None) -> list[Move]:
+def heard_moves(scene: Scene | None) -> list[TrueMove]:
     """In order of time. A move that is made in silence starts when the talker is next heard."""
     if not scene:
         return []

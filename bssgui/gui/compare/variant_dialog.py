@@ -13,7 +13,7 @@ from PyQt6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 from bssgui.engine.variant import SHARED, Variant
 from bssgui.errors import InputError
 from bssgui.gui import dialogs
-from bssgui.gui.compare.own_method import ask_for_method, parameter_hint, with_parameters
+from bssgui.gui.own_method import ask_for_method, parameter_hint, with_parameters
 from bssgui.gui.settings_form import SettingsForm
 from bssgui.gui.widgets import button, choice, column, describe, fill, label, row, scrolling
 from bssgui.separation.methods import BASELINES, METHODS

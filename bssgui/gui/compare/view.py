@@ -19,8 +19,7 @@ from bssgui.engine.folder import INPUT as TAKE_INPUT
 from bssgui.engine.session import Session
 from bssgui.engine.variant import Variant
 from bssgui.errors import InputError
-from bssgui.gui import dialogs
-from bssgui.gui.compare import own_method
+from bssgui.gui import dialogs, own_method
 from bssgui.gui.compare.bench import INPUT, Bench
 from bssgui.gui.compare.experiment import show_experiment
 from bssgui.gui.compare.grid import Grid

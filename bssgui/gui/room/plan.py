@@ -14,7 +14,7 @@ from bssgui.gui import theme
 from bssgui.gui.plots import axes
 from bssgui.gui.plots.plot import Plot
 from bssgui.gui.plots.polar import Dial
-from bssgui.gui.room.readings import Reading
+from bssgui.gui.room.readings import OutputReading
 from bssgui.scenes import Scene
 from bssgui.ticks import clock
 
@@ -33,7 +33,7 @@ class FloorPlan(Plot):
         self.setMinimumSize(240, 200)
         self.scene: Scene | None = None
         self.time = 0.0
-        self.readings: Mapping[int, Reading] = {}  # by output
+        self.readings: Mapping[int, OutputReading] = {}  # by output
         self.selected = 0  # one of the scene's sources
         self.hovered: int | None = None
 

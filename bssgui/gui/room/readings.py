@@ -15,7 +15,7 @@ LOUDNESS_DB = (-50, -24)  # an output's RMS, from silent to full voice
 
 
 @dataclass(frozen=True)
-class Reading:
+class OutputReading:
     """One output."""
 
     talker: int | None  # whom it carries, once that is known
@@ -33,7 +33,7 @@ class Reader:
         self._setup: Setup | None = None
         self._patterns: Patterns | None = None
 
-    def read(self, snapshot: Snapshot) -> dict[int, Reading]:
+    def read(self, snapshot: Snapshot) -> dict[int, OutputReading]:
         """By output, of those in use."""
         setup = snapshot.stream.setup if snapshot.stream else None
         beams = snapshot.beams
@@ -51,7 +51,7 @@ class Reader:
             beams.view.talkers[:1] if Trait.EXTRACTS in setup.settings.info.traits else beams.view.talkers
         )
         return {
-            talker.output: Reading(
+            talker.output: OutputReading(
                 carried.get(talker.output),
                 beams.azimuths[talker.output],
                 self._patterns.of_outputs(beams)[talker.output] if self._patterns else None,

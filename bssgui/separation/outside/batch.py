@@ -13,7 +13,7 @@ from pyroomacoustics import bss
 
 from bssgui.errors import InputError
 from bssgui.separation.method import Progress
-from bssgui.separation.outside.whole import WholeFile
+from bssgui.separation.outside.whole import WholeFileMethod
 from bssgui.separation.setup import Setup
 
 MOST_PRODUCTS = 1 << 27  # frames x bins x mics x mics, which the library holds at once: 2 GB
@@ -21,7 +21,7 @@ DITHER = 1e-5  # of the input's level: dead channels would make its matrices sin
 CALLBACK_EVERY = 10  # iterations, as the library has it
 
 
-class Batch(WholeFile):
+class Batch(WholeFileMethod):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._values = setup.settings.parameters

@@ -21,7 +21,7 @@ MOST_SAMPLES = 1 << 27  # of all mics together: 1 GB in double precision
 FITTED_FRAMES = 400  # at most, from which the filters that are shown are estimated
 
 
-class WholeFile(Method):
+class WholeFileMethod(Method):
     """Its view shows the fixed filters that come nearest to its outputs."""
 
     def __init__(self, setup: Setup) -> None:
@@ -61,11 +61,11 @@ class WholeFile(Method):
         self._filters = np.ascontiguousarray(filters.transpose(1, 2, 0), np.complex64)
         self._steering = np.ascontiguousarray(cross.conj().transpose(1, 2, 0), np.complex64)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> WholeFile:
+    def __deepcopy__(self, memo: dict[int, Any]) -> WholeFileMethod:
         return copy.copy(self)  # all but the place in the file is constant
 
 
-class OwnFunction(WholeFile):
+class OwnFunction(WholeFileMethod):
     """A user's function from samples to samples."""
 
     def __init__(self, setup: Setup) -> None:

@@ -30,7 +30,7 @@ LAST_SEED = 2**31
 
 
 @dataclass(frozen=True)
-class Mark:
+class TypedMark:
     """As it was typed. Unless `kind` says, it names a talker if there are references, or else an output."""
 
     event: Event
@@ -62,7 +62,7 @@ class Request:
     rooms: int | None = None  # seeded ones in place of each scene
     seed: int = 0
     oracle: bool = False
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[TypedMark, ...] = ()
     references: tuple[Path, ...] = ()
     images: bool = False
     raw: RawFormat | None = None

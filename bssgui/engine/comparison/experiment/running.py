@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bssgui.engine.comparison.comparison import Comparison
+from bssgui.engine.comparison.experiment.charts import sweep_charts
 from bssgui.engine.comparison.experiment.design import Case, Experiment, Plan
 from bssgui.engine.comparison.experiment.findings import Entry, Findings
 from bssgui.engine.comparison.experiment.ledger import Ledger
 from bssgui.engine.comparison.experiment.outcome import Outcome
 from bssgui.engine.comparison.report import page, tables
-from bssgui.engine.comparison.report.experiment_charts import sweep_charts
 from bssgui.engine.comparison.workers import Workers
 from bssgui.engine.export import check_marks
 from bssgui.engine.job import Report

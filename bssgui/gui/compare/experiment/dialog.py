@@ -11,8 +11,8 @@ from PyQt6.QtWidgets import QDialog, QProgressBar, QSplitter, QStackedWidget, QW
 
 from bssgui.engine.comparison.experiment.design import Experiment
 from bssgui.engine.comparison.experiment.findings import Entry, Findings
+from bssgui.engine.comparison.experiment.page import write_report
 from bssgui.engine.comparison.experiment.running import Runner
-from bssgui.engine.comparison.report.experiment_page import write_report
 from bssgui.engine.comparison.report.writing import REPORT
 from bssgui.engine.job import Job, Report
 from bssgui.engine.session import Session
@@ -22,8 +22,8 @@ from bssgui.gui import dialogs
 from bssgui.gui.compare.copying import copy, copy_latex
 from bssgui.gui.compare.experiment.form import Form
 from bssgui.gui.compare.experiment.results import ArmTable, ChartView, Figures, Tables, ask_to_save
-from bssgui.gui.compare.own_method import show_traceback
 from bssgui.gui.export_dialog import unused_folder
+from bssgui.gui.own_method import show_traceback
 from bssgui.gui.widgets import button, card, column, describe, label, row
 from bssgui.ticks import counted
 

@@ -10,10 +10,10 @@ from PyQt6.QtGui import QAction, QImage, QPainter, QPaintEvent, QResizeEvent
 from PyQt6.QtWidgets import QFrame, QHeaderView, QTableWidget, QTableWidgetItem, QTabWidget, QWidget
 
 from bssgui.audio.saving import write_atomically
+from bssgui.engine.comparison.experiment.charts import all_charts
 from bssgui.engine.comparison.experiment.findings import Arm, Findings
 from bssgui.engine.comparison.report import drawing
 from bssgui.engine.comparison.report.charts import Chart
-from bssgui.engine.comparison.report.experiment_charts import all_charts
 from bssgui.engine.comparison.report.tables import Column
 from bssgui.gui import dialogs, theme
 from bssgui.gui.compare.copying import Contents, offer_copying

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from bssgui.engine.comparison.experiment.charts import all_charts
 from bssgui.engine.comparison.experiment.findings import PAIRED, Arm, Findings
 from bssgui.engine.comparison.experiment.outcome import MEASURES
 from bssgui.engine.comparison.report import tables, writing
-from bssgui.engine.comparison.report.experiment_charts import all_charts
 from bssgui.engine.comparison.report.tables import as_text, number_cell
 from bssgui.engine.variant import CHANGEABLE, in_words
 from bssgui.scoring.interval import estimate, intervals
