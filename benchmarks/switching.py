@@ -18,7 +18,7 @@ from tables import print_table
 from trials import rendered
 
 from bssgui.engine.cues import Cues
-from bssgui.engine.pipeline import start_pipeline
+from bssgui.engine.starting import start_pipeline
 from bssgui.scenes import Scene
 from bssgui.scenes.experiments import arc_walk, two_seats
 from bssgui.scenes.renderer import Renderer
