@@ -20,7 +20,6 @@ from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, make_attribute_wrapper, models, register_model
-from numba.np.arrayobj import populate_array
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -64,6 +63,8 @@ def _view(element: types.Type, axes: int) -> Any:
         result = types.Array(element, array.ndim - axes, "C", aligned=False)
 
         def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+            from numba.np.arrayobj import populate_array  # slow to import, and needed only to compile
+
             source = context.make_array(array)(context, builder, values[0])
             target = context.make_array(result)(context, builder)
             shape, strides = (
@@ -161,7 +162,7 @@ minimum = _binary(lambda builder, a, b: _choose(builder, b, a, a, b))
 
 
 @intrinsic
-def lane_sum(_typing: Any, a: Any) -> Any:
+def _lane_sum(_typing: Any, a: Any) -> Any:
     """The sum of a real number's lanes, as a plain one."""
 
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
@@ -174,6 +175,7 @@ def lane_sum(_typing: Any, a: Any) -> Any:
     return types.float32(a), emit
 
 
+lane_sum: Any = _lane_sum
 # `then` in the lanes where a > b, else `other`
 where_above: Any = intrinsic(lambda _typing, a, b, then, other: _operation(None, _choose, a, b, then, other))
 

@@ -19,6 +19,7 @@ BINS = TILES * LANES
 FRAMES_A_SECOND = 16.0
 BLUR = 0.01
 GROWTH = 2.0
+WHOLE = 0.4
 ROWS = np.array([0, 1, 3])  # source 2 is silent
 TURNS = (2 * np.pi * (0.3 + 0.1875 * np.arange(40))).astype(np.float32)  # radians per ms
 
@@ -61,8 +62,9 @@ def wiener(R, v):
     return parts @ np.linalg.inv(blurred(parts.sum(1, keepdims=True)))
 
 
-def pooled(terms, reach):
-    return convolve1d(terms, np.ones(2 * reach + 1), mode="constant")
+def pooled(terms, reach, whole):
+    nearby = convolve1d(terms, np.ones(2 * reach + 1), mode="constant")
+    return nearby + whole * (2 * reach + 1) * terms.mean(1, keepdims=True)
 
 
 def plain_frame(F, B, seen, spectra, shares, x, background, priors, memories, rounds, reach):
@@ -72,6 +74,7 @@ def plain_frame(F, B, seen, spectra, shares, x, background, priors, memories, ro
     unit = x / np.sqrt(level)[:, None]
     wishes = priors[1:, None] * (shares.T[1:] + powers.DOUBT) ** 0.75
     v = np.vstack([background, wishes / wishes.sum(0) * np.maximum(1 - background, powers.LEAST)])
+    whole = WHOLE
     for step in range(rounds):
         inverse = np.linalg.inv(blurred(np.einsum("kf,fkij->fij", v, R)))
         p = np.einsum("fij,fj->fi", inverse, unit)
@@ -85,7 +88,8 @@ def plain_frame(F, B, seen, spectra, shares, x, background, priors, memories, ro
             slope = weights * (square(p[:, :, None]) - inverse)[:, None]
             F = normalised(F + updates.STEP * np.linalg.solve(B, slope @ F))
             reach = 1
-        factors = pooled(heard, reach) / pooled(expected, reach)
+            whole = 0
+        factors = pooled(heard, reach, whole) / pooled(expected, reach, whole)
         factors[0] = np.minimum(factors[0], 4) ** 0.25
         v = v * factors
     rate = 1 / (frames.SPECTRUM_SECONDS * FRAMES_A_SECOND)
@@ -123,7 +127,7 @@ class Frame:
         levels = np.array([tiled(level), tiled(self.background), ones])
         heard = tiled(self.x), tiled(self.x / np.sqrt(level)[:, None]), levels, ones, 0
         parts = np.column_stack([self.priors**2, self.memories / FRAMES_A_SECOND, paces, [GROWTH] * 3])
-        plan = ROWS, parts, self.references, reach, BLUR, FRAMES_A_SECOND
+        plan = ROWS, parts, self.references, reach, WHOLE, BLUR, FRAMES_A_SECOND
         y = tiles.complex_zeros(TILES, len(self.references), len(ROWS))
         bands = np.array([[0, 0, TILES, rounds, 1]])
         frames.separate(*sources, *heard, *plan, np.zeros((1, 2, 4), np.float32), y, bands)

@@ -28,6 +28,7 @@ def separate(
     parts: np.ndarray,
     references: np.ndarray,
     reach: int,
+    whole: float,
     blur: float,
     frames_a_second: float,
     ruled: np.ndarray,
@@ -68,6 +69,8 @@ def separate(
             bins = count * LANES
             width = 1 if final and reach < bins else reach
             powers.pool(terms.reshape(-1, bins), width, pooled.reshape(-1, bins))
+            if not final:
+                powers.add_mean(reals(terms), whole * (2 * reach + 1), reals(pooled))
             powers.improve(v, reals(pooled), noise, step == 0)
 
         sums = np.zeros((2, shares.shape[1], LANES), np.float32)

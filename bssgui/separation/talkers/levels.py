@@ -13,6 +13,8 @@ SMOOTHING_SECONDS = 0.4
 RISE_SECONDS = 5.0  # in which the floor may rise by a factor of e
 NOISE_SECONDS = 2.0
 CEILING = 1.7  # times the floor, for the noise
+STEADY = 5.0  # times the deepest dip, that the noise is at least if that dip is no lower than the floor
+FIRST_DIP = 0.05  # of the first frame
 FAINTEST = 1e-25
 
 
@@ -23,7 +25,8 @@ class Levels:
         # The frame's power over the mics and a few bins; the noise's part of that; and how far each bin
         # stands above the noise, from 0 to 1.
         self.frame = tiles.real_zeros(3, count)
-        self._history = tiles.real_zeros(3, count)  # the smoothed power, its floor, and the noise's power
+        # The smoothed power; its floor; the noise's power; and the floor of the power itself, or its dips.
+        self._history = tiles.real_zeros(4, count)
         self._rates = (1 - setup.decay(SMOOTHING_SECONDS), 1 / setup.decay(RISE_SECONDS))
         self._noise_rate = 1 - setup.decay(NOISE_SECONDS)
         self._filling = setup.fft // setup.hop  # frames until the window is full of sound
@@ -38,6 +41,7 @@ class Levels:
         self._frames += 1
         if self._frames <= self._filling:
             self._history[:] = self.frame[0]
+            self._history[3] *= FIRST_DIP
         rates = (0.0, 1.0) if self._skipped else self._rates
         self._skipped = max(self._skipped - 1, 0)
         _follow(x, self.frame, self._history, *rates, unit)
@@ -76,10 +80,15 @@ def _follow(
     x, unit = complexes(x), complexes(unit)
     level, noise_part, above = reals(frame[0]), reals(frame[1]), reals(frame[2])
     smoothed, floor, noise = reals(history[0]), reals(history[1]), reals(history[2])
+    dip = reals(history[3])
     for t in range(len(x)):
         smoothed[t] += rate * (level[t] - smoothed[t])
         floor[t] = minimum(rise * floor[t], smoothed[t])
-        noise[t] = maximum(minimum(noise[t], CEILING * floor[t]), 1e-4 * floor[t])
+        if rate:
+            dip[t] = minimum(rise * dip[t], level[t])
+        # Speech dips deeply, even in a crowd. A sound that does not is noise, whatever the model makes of it.
+        least = maximum(STEADY * dip[t] * (dip[t] / floor[t]), 1e-4 * floor[t])
+        noise[t] = minimum(maximum(noise[t], least), CEILING * floor[t])
         noise_part[t] = minimum(noise[t] / level[t], 3.0)
         above[t] = maximum(1.0 - 2.0 * noise_part[t], 0.0)
         scale = 1.0 / sqrt(level[t])

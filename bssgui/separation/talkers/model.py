@@ -24,6 +24,7 @@ SPEECH_HZ = (100, 4000)
 # powers at first, once the roster has settled, and for a lone talker; and how many times more seldom it
 # learns. Speech has little of its power in the upper ones.
 BANDS = ((1500, (4, 3, 2), 1), (TOP_HZ, (2, 2, 2), 2))
+WHOLE_BAND = 0.4  # how much the whole band counts toward a bin's power, against those neighbours
 REACH_HZ = 28  # how far to each side a bin's neighbours count toward its power
 # With many mics, faint echoes outvote the direct sound, and the loudest talker would take all. So these two
 # go from their first value at 4 mics to their second at 7: the direct sound's part in a first guess of a
@@ -153,7 +154,7 @@ class Model:
         sources = self.F, self.R, self.B, self.seen, self.spectra, self.shares
         frame = self.x, self.unit, self.levels.frame, self._speech, self._frames
         blur = self._blur / 4 if guidance.settled else self._blur
-        plan = guidance.rows, guidance.parts, mics, self._reach, blur, self._frames_a_second
+        plan = guidance.rows, guidance.parts, mics, self._reach, WHOLE_BAND, blur, self._frames_a_second
         bands = self._bands[2 if len(guidance.rows) < 3 else int(guidance.settled)]
         run(partial(frames.separate, *sources, *frame, *plan, ruled, images), bands)
         _sum_ruled(ruled, self.levels.frame[0], self.ruled)

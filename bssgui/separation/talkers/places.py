@@ -16,6 +16,8 @@ from bssgui.separation.talkers.roster import Candidate, Place, Roster
 DIRECT_FLOOR, CLEAR_DIRECT = 0.13, 0.35  # of the onsets
 SHARE_FLOOR, CLEAR_SHARE = 0.1, 0.04  # of the separated sound
 HOLD_SECONDS, CROWD_HOLD_SECONDS = 0.2, 3.0  # over which activity fades: alone, and more in a crowd
+LISTENING = 0.03  # the least activity of a place whose next words the onsets might miss
+LINGER_SECONDS = 1.5  # for which that is so of whoever spoke last: noise may cover them
 STRAY_SECONDS = 0.15  # for which a silent place can seem to be heard in a crowd
 TOGETHER_SECONDS = 0.35  # within which two who are heard are talking at once
 COMPANY_SECONDS = 6.0  # the memory of that
@@ -49,14 +51,17 @@ def listen(roster: Roster, evidence: Evidence) -> Roster:
     now = roster.time + step
     fade = math.exp(-step / hold_seconds(roster))
     talking = sum(now - place.heard < TOGETHER_SECONDS for place in roster.places)
+    latest = max([place.heard for place in roster.places], default=now)
     places = []
     for place, direct, share in zip(roster.places, evidence.direct, evidence.shares, strict=True):
         clear = direct > CLEAR_DIRECT or share > CLEAR_SHARE
         together = talking > 1 and now - place.heard < TOGETHER_SECONDS
         streak = place.streak + step if clear else 0.0
+        lingers = place.heard == latest and now - latest < LINGER_SECONDS
+        least = LISTENING if lingers or place.location.worn else 0.0
         heard = replace(
             place,
-            activity=max(fade * place.activity, direct - DIRECT_FLOOR, share - SHARE_FLOOR),
+            activity=max(fade * place.activity, direct - DIRECT_FLOOR, share - SHARE_FLOOR, least),
             heard=now if clear else place.heard,
             streak=streak,
             confirmed=now if streak > STRAY_SECONDS or direct > CLEAR_DIRECT else place.confirmed,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from bssgui.dsp.jit import subroutine
-from bssgui.dsp.lanes import maximum, minimum, power, spread, sqrt
+from bssgui.dsp.lanes import LANES, lane_sum, maximum, minimum, power, spread, sqrt
 
 DOUBT = 0.1  # added to a place's share of the last frame, so that it can win a bin back
 LEAST = 0.1  # of a bin, that the places start with however loud the noise is
@@ -96,6 +96,22 @@ def pool(rows: np.ndarray, reach: int, sums: np.ndarray) -> None:
                 total[f] += later[f]
             for f in range(bins - shift):
                 later_total[f] += rows[k, f]
+
+
+@subroutine
+def add_mean(terms: np.ndarray, weight: float, sums: np.ndarray) -> None:
+    """Add to the `sums` so many times the mean of each row of the terms over all its bins.
+
+    It decides where a source is faint. Left to itself there, it would come to model a part of a louder one.
+    """
+    for kind in range(2):
+        for k in range(terms.shape[1]):
+            row, total = terms[kind, k], spread(0.0)
+            for t in range(len(row)):
+                total += row[t]
+            mean = lane_sum(total) * weight / (LANES * len(row))
+            for t in range(len(row)):
+                sums[kind, k, t] += mean
 
 
 @subroutine
