@@ -7,7 +7,9 @@ Only the one that is asked for is imported.
 from __future__ import annotations
 
 import argparse
+import atexit
 import difflib
+import gc
 import importlib
 import os
 import sys
@@ -64,6 +66,8 @@ def main(words: Sequence[str] | None = None) -> int:
     for name in THREAD_LIMITS:  # read when numpy loads, here and in every process that starts from here
         os.environ.setdefault(name, "1")
     print_anything()
+    if words is None and sys.argv[1:2] and sys.argv[1] in COMMANDS:
+        _spare_the_collector()
     words = list(sys.argv[1:] if words is None else words)
     command = words.pop(0) if words and words[0] in COMMANDS else None
     try:
@@ -82,6 +86,12 @@ def main(words: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def _spare_the_collector() -> None:
+    """Sweeping all that numba loads, as it loads and again at the exit, would take over a tenth of a second."""
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
 
 
 def _refuse_typo(word: str) -> None:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import atexit
-import gc
 import os
 import signal
 from collections.abc import Iterator
@@ -56,7 +54,6 @@ def run(arguments: argparse.Namespace) -> int:
     from bssgui.engine.opening import open_paths
     from bssgui.separation.setup import Setup
 
-    atexit.register(gc.freeze)  # sweeping up all that numba has loaded would take a tenth of a second
     session = open_paths(arguments.files, raw=arguments.raw)
     settings = settings_from(arguments, session.settings)
     typed = Cues(marks=tuple(arguments.moved))

@@ -17,21 +17,23 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba.core import config
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.dispatcher import Dispatcher
+from numba.core.environment import Environment
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from platformdirs import user_cache_path
 
 KEPT_SECONDS = 90 * 86400  # older files are cleared out when something is next compiled
-# Every kernel depends on these without naming them: the compiler's options, and the number types' operators.
-_FOUNDATION = [Path(__file__).with_name(name).read_bytes() for name in ("jit.py", "lanes.py")]
+# What every kernel depends on unnamed: the compiler's options, the number types, and the files' format.
+_FOUNDATION = [Path(__file__).with_stem(name).read_bytes() for name in ("jit", "lanes", "kernel_cache")]
 
 
 def folder() -> Path:
@@ -47,11 +49,11 @@ class KernelCache(NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
         try:
-            parts = pickle.loads(self._path(signature, context.codegen()).read_bytes())
+            stored = pickle.loads(self._path(signature, context.codegen()).read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):  # not there, or cut short by a power cut
             return None
         rtsys.initialize(context)  # all that loading needs of the compiler, which is slow to start
-        return CompileResult._rebuild(context, *parts)
+        return stored.load(context)
 
     def save_overload(self, signature: Any, result: CompileResult) -> None:
         if result.library.has_dynamic_globals:  # addresses that hold only in this process
@@ -60,7 +62,7 @@ class KernelCache(NullCache):
         draft = path.with_name(f"{uuid.uuid4().hex}.kernel")
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(dumps(result._reduce()))
+            draft.write_bytes(dumps(_Stored.of(result)))
             draft.replace(path)
             _clear_out(path.parent)
 
@@ -69,6 +71,34 @@ class KernelCache(NullCache):
         made_of = (compiler, codegen.magic_tuple(), signature, list(_ingredients(self._function, set())))
         digest = hashlib.sha256(b"".join([*_FOUNDATION, repr(made_of).encode()])).hexdigest()
         return folder() / f"{self._function.__name__}-{digest[:32]}.kernel"
+
+
+class _Stored(NamedTuple):
+    """What numba's own cache keeps of a kernel, arranged so that loading skips two slow steps."""
+
+    parts: tuple[Any, ...]  # the arguments of `CompileResult._rebuild`
+    bitcode: bytes  # parsed only if another kernel is compiled that calls this one
+
+    @classmethod
+    def of(cls, result: CompileResult) -> _Stored:
+        (name, kind, (machine_code, bitcode)), *middle, environments = result._reduce()
+        # Of the bitcode, loading needs only the entry point's name.
+        entry = llvm.parse_assembly(f'@"{result.fndesc.llvm_cpython_wrapper_name}" = global i8 0')
+        library = name, kind, (machine_code, entry.as_bitcode())
+        return cls((library, *middle, tuple(map(_without_globals, environments))), bitcode)
+
+    def load(self, context: Any) -> CompileResult:
+        result = CompileResult._rebuild(context, *self.parts)
+        result.library._get_module_for_linking = lambda: llvm.parse_bitcode(self.bitcode)
+        return result
+
+
+def _without_globals(environment: Environment) -> Environment:
+    """Machine code reads none, and to restore those of numba's own functions would import SciPy."""
+    bare = Environment({"__name__": "builtins"})
+    bare.consts[:] = environment.consts
+    bare.env_name = environment.env_name
+    return bare
 
 
 def _ingredients(function: Any, seen: set[Any]) -> Iterator[object]:

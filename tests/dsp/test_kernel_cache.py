@@ -67,6 +67,13 @@ def test_a_change_that_the_kernel_does_not_use_compiles_nothing(start):
     assert total(2) == 21 and not total.stats.cache_misses
 
 
+def test_a_new_kernel_can_call_one_that_was_loaded(start):
+    start()(2)
+    start(whole=WHOLE + "\n@kernel\ndef twice(x):\n    return 2 * total(x)\n")
+    whole = sys.modules["whole"]
+    assert whole.twice(2) == 42 and whole.total.stats.cache_hits
+
+
 def test_two_first_starts_at_once_keep_each_others_work(start):
     one, other = start(), start()
     assert (one(2), other(0.25)) == (21, 3.5)
