@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import numpy as np
@@ -45,7 +46,7 @@ def separate(path: Path, target: str) -> Iterator[Figure]:
             time.sleep(0.01)
     assert process.returncode == 0
     spent = time.perf_counter() - started
-    measured = f"{spent:.1f} s, {seconds / spent:.0f} times real time, {memory / 1e6:.0f} MB"
+    measured = f"{spent:.2f} s, {seconds / spent:.0f} times real time, {memory / 1e6:.0f} MB"
     yield f"separate, {seconds:g} s of 4 channels", measured, target
 
 
@@ -80,9 +81,9 @@ def answers(engine: Driver, path: Path) -> Iterator[Figure]:
         start = engine.snapshot.position
         engine.do(until=lambda snapshot, start=start: snapshot.position > start + 1)
     yield f"{name}: mark", timed(commands.Mark(0), lambda snapshot: snapshot.cues.marks), "100 ms"
-    for what, method in (("another method", "ip"), ("and back", "fastoss")):
+    for method in ("ip", "fastoss", "iss", "csv"):
         runs = lambda snapshot, method=method: snapshot.stream.setup.settings.method == method  # noqa: E731
-        yield f"{name}: {what}", timed(commands.Configure(Settings(method)), runs), "100 ms"
+        yield f"{name}: change to {method}", timed(commands.Configure(Settings(method)), runs), "100 ms"
     yield f"{name}: the engine's memory", f"{psutil.Process(engine.pid).memory_info().rss / 1e6:.0f} MB", ""
 
 

@@ -89,7 +89,7 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _spare_the_collector() -> None:
-    """Sweeping all that numba loads, as it loads and again at the exit, would take over a tenth of a second."""
+    """Sweeping all that numba loads, as it loads and again at the exit, would take a tenth of a second."""
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
 

@@ -88,7 +88,7 @@ class Tracks:
         if track and track is self.current and self._numbers(track):
             track.change(self._sound, self.script(settings, self.cues)[0])
         else:
-            if self.current and not track:
+            if self.current:
                 self._make_stand_in(self.current, settings)
             self._launch(settings, track.start if track else None, track)
 
