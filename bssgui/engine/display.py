@@ -33,20 +33,14 @@ class Painter:
         self._rate, self._read, self._beams = rate, read, beams
         self._end: int | None = None
         self._spoilt = math.inf, -math.inf
+        self._mended = False  # the last columns were old ones alone
 
     def spoil(self, start: float = -math.inf, end: float = math.inf) -> None:
         """The sound between these times has changed."""
         self._spoilt = min(self._spoilt[0], start), max(self._spoilt[1], end)
 
     def paint(self, now: float, with_states: bool) -> Columns | None:
-        end = math.floor(now * COLUMN_RATE) + 1
-        oldest = end - HISTORY_COLUMNS
-        first = oldest if self._end is None or self._end > end else max(self._end, oldest)
-        low, high = (np.clip(time * COLUMN_RATE, oldest - 9, end + 9) for time in self._spoilt)
-        low, high = max(int(low) - 2, oldest), min(int(high) + 3, end)  # a column overlaps its neighbours
-        self._end, self._spoilt = end, (math.inf, -math.inf)
-        if low < high:
-            first, end = min(first, low), end if first < end else high
+        first, end = self._choose(math.floor(now * COLUMN_RATE) + 1)
         if first >= end:
             return None
         times = np.arange(min(max(first, 0), end - 1), end) / COLUMN_RATE
@@ -60,6 +54,23 @@ class Painter:
         past = map(self._beams, times[COLUMNS_PER_BEAMS - 1 :: COLUMNS_PER_BEAMS])
         levels = np.pad(levels, ((0, 0), (before_start, 0), (0, 0)))
         return Columns(first, levels, states, tuple(dict.fromkeys(filter(None, past))))
+
+    def _choose(self, end: int) -> tuple[int, int]:
+        """The run of columns to make next. Spoilt ones far back take turns with the new, up to `end`."""
+        oldest = end - HISTORY_COLUMNS
+        first = oldest if self._end is None or self._end > end else max(self._end, oldest)
+        low, high = (np.clip(time * COLUMN_RATE, oldest - 9, end + 9) for time in self._spoilt)
+        low, high = max(int(low) - 2, oldest), min(int(high) + 3, end)  # a column overlaps its neighbours
+        apart = low < high < first - COLUMN_RATE / 2
+        self._mended = apart and not self._mended
+        if self._mended or not apart:
+            self._spoilt = math.inf, -math.inf
+        if self._mended:
+            return low, high
+        self._end = end
+        if apart or low >= high:
+            return first, end
+        return min(first, low), end
 
 
 def measure(block: np.ndarray) -> Meters:

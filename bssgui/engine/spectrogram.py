@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from bssgui.dsp.fft import rfft
 from bssgui.engine.snapshot import DB_RANGE, ROWS, top_frequency
 
 BATCH = 32  # columns at a time, so that the work stays in the cache
@@ -21,12 +22,14 @@ def columns(read: Callable[[int, int], np.ndarray], rate: int, centres: np.ndarr
     parts = []
     for batch in np.split(np.asarray(centres, int), range(together, len(centres), together)):
         lanes = np.ascontiguousarray(read(int(batch[0]) - size // 2, int(batch[-1] - batch[0]) + size).T)
+        parts.append(np.zeros((len(lanes), len(batch), ROWS), np.uint8))
         sounding = lanes.any(1)
+        if not sounding.any():
+            continue
         frames = sliding_window_view(lanes, size, axis=1)[np.flatnonzero(sounding)[:, None], batch - batch[0]]
         with np.errstate(all="ignore"):
-            levels = np.log10(np.abs(np.fft.rfft(frames * window)[..., bins]))
+            levels = np.log10(np.abs(rfft(frames * window)[..., bins]))
         low, high = DB_RANGE
-        parts.append(np.zeros((len(lanes), len(batch), ROWS), np.uint8))
         parts[-1][sounding] = np.fmin(np.fmax((levels - low / 20) * (20 * 255 / (high - low)), 0), 255)
     return np.concatenate(parts, axis=1)
 

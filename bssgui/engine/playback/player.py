@@ -188,7 +188,8 @@ class Playback(OpenInput):
                 if _wiring(track.setup) != _wiring(self.stream.setup):
                     self._faults = fit(track.setup.settings, self._excerpt, self.stream.rate)[1]
                 self.stream = replace(self.stream, setup=track.setup)
-                self._painter.spoil()
+                if not track.provisional:  # which begins with the last one's picture
+                    self._painter.spoil()
 
     def describe(self) -> dict[str, Any]:
         now, track, rate = self.now, self._track, self.stream.rate

@@ -129,8 +129,8 @@ class Tracks:
         """The playhead is here. Raises what has gone wrong in the background."""
         if self._stand_in:
             self._bring_on_stand_in(self._stand_in, round(sample))
-        if self._coming and self._coming.job.done:
-            self._bring_on(self._coming, round(sample))
+        if (coming := self._coming) and coming.job.done and (coming.track or not self._stand_in):
+            self._bring_on(coming, round(sample))  # a new track would take the stand-in's time
         if self.current:
             self.current.follow(sample)
             if error := self.current.error:
