@@ -8,7 +8,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from multiprocessing import get_context
 from pathlib import Path
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -24,15 +26,11 @@ from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication
 from rig import Rig
 
-from bssgui import Separator
 from bssgui.arrays import circle
 from bssgui.audio.choice import Microphone
 from bssgui.engine import commands
-from bssgui.engine.starting import load_kernels
 from bssgui.gui.player import Player
 from bssgui.gui.window import MainWindow
-from bssgui.scenes.experiments import meeting
-from bssgui.scenes.renderer import Renderer
 from bssgui.separation.settings import Settings
 
 RATE = 48000
@@ -41,7 +39,14 @@ Figure = tuple[str, str, str]  # what, measured, target
 
 
 def room(talkers: int, mics: int) -> np.ndarray:
+    from bssgui.scenes.experiments import meeting
+    from bssgui.scenes.renderer import Renderer
+
     return Renderer(meeting(0, talkers, circle(mics, 0.06), seconds=30, rate=RATE)).render()[0]
+
+
+def write_room(talkers: int, mics: int, path: Path) -> None:
+    room(talkers, mics).astype("<f4").tofile(path)
 
 
 @contextmanager
@@ -58,13 +63,16 @@ def wait(condition: Callable[[], object]) -> None:
 
 def soak(talkers: int, mics: int, seconds: float, folder: Path) -> Iterator[Figure]:
     """Listening and recording, with a mark every 10 s."""
-    sound, name = room(talkers, mics), f"{mics} channels at 48 kHz, {talkers} talkers, {seconds:g} s"
+    name = f"{mics} channels at 48 kHz, {talkers} talkers, {seconds:g} s"
+    sound = folder.with_suffix(".f32")
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:  # so that its memory is not counted
+        pool.submit(write_room, talkers, mics, sound).result()
     with array_of(mics) as rig:
         player = Player(Settings(sources=talkers, array=circle(mics, 0.06)))
         window, frames, readings = MainWindow(player), [], []
         window.resize(1600, 900)
         window.show()
-        feeding = rig.feed(sound)
+        feeding = rig.feed_file(sound)
         player.open(commands.OpenMicrophone(Microphone("array"), player.settings))
         wait(lambda: ready(player.snapshot))
         for command in (commands.Listen(0), commands.Mute(False), commands.Record(folder)):
@@ -74,7 +82,7 @@ def soak(talkers: int, mics: int, seconds: float, folder: Path) -> Iterator[Figu
         started = time.monotonic()
         while len(readings) < seconds:
             wait(lambda: time.monotonic() > started + len(readings) + 1)
-            feeding = feeding if feeding.poll() is None else rig.feed(sound)
+            feeding = feeding if feeding.poll() is None else rig.feed_file(sound)
             if len(readings) % 10 == 9:
                 player.mark(len(readings) // 10 % talkers)
             memory = sum(process.memory_info().rss for process in processes) / 1e6
@@ -93,7 +101,7 @@ def soak(talkers: int, mics: int, seconds: float, folder: Path) -> Iterator[Figu
     yield (
         f"{name}: memory at {settled} s, and at the end",
         f"{memory[settled]:.0f}, {memory[-1]:.0f} MB",
-        "steady",
+        "steady; at most 500 MB",
     )
     yield f"{name}: load, and time spent shedding", f"{np.median(load):.0f}%, {np.mean(frames):.0%}", ""
     yield f"{name}: pictures", f"{len(frames) / seconds:.0f} a second", "60"
@@ -101,6 +109,9 @@ def soak(talkers: int, mics: int, seconds: float, folder: Path) -> Iterator[Figu
 
 
 def slowest_hop() -> Iterator[Figure]:
+    from bssgui import Separator  # only now, as the window never loads numba
+    from bssgui.engine.starting import load_kernels
+
     sound, separator = room(4, 16), Separator(channels=16, rate=RATE, sources=4)
     load_kernels(separator.settings, 16)
     hop, spent = separator.setup.hop, []
@@ -113,7 +124,7 @@ def slowest_hop() -> Iterator[Figure]:
     yield (
         "16 channels at 48 kHz: median and slowest hop",
         f"{np.median(spent):.0%}, {max(spent):.0%}",
-        "under 50%",
+        "under 25%",
     )
 
 

@@ -102,6 +102,10 @@ class Rig:
         path = self.folder / "feed.f32"
         path.unlink(missing_ok=True)  # an earlier player keeps its own
         np.asarray(signal, "<f4").tofile(path)
+        return self.feed_file(path)
+
+    def feed_file(self, path):
+        """As `feed`, from a file of bare 32-bit floats."""
         layout = f"--channel-map={','.join(self.positions)}"
         return self._client("paplay", "array", self.channels, self.rate, layout, "--latency-msec=10000", path)
 
