@@ -94,6 +94,7 @@ class LivePlayhead(Playhead):
 
     MOST_MARGIN = 0.2  # seconds
     SETTLE_SECONDS = 3.0
+    JITTER_SECONDS = 120  # for which unsteady timing is remembered
     MOST_DETUNING = 0.004  # 7 cents
     JUMP_SECONDS = 0.015  # a surplus this much over the margin is skipped rather than played off
 
@@ -101,50 +102,72 @@ class LivePlayhead(Playhead):
         super().__init__(read, rate)
         self.dropouts = 0
         self._end = end
-        self._margin = 0.004 * rate  # samples to spare; it doubles with each dropout
-        self._lows: deque[float] = deque(maxlen=4)  # the least to spare in each of the last seconds
-        self._low, self._elapsed = math.inf, 0.0
+        self._least_margin = 0.004 * rate  # samples; it doubles with each dropout
+        self._spares: list[float] = []  # samples to spare at each block of this second
+        self._lows: deque[float] = deque(maxlen=4)  # the least of those in each of the last seconds
+        self._jitters: deque[float] = deque(maxlen=self.JITTER_SECONDS)  # how far that was under the usual
+        self._elapsed = 0.0
         self._flowing = False
         self._restarting = True
 
     def restart(self, margin: float | None = None) -> None:
-        """Find the distance anew, with `margin` seconds to spare."""
+        """Find the distance anew. Another signal needs a `margin`: the least seconds to spare."""
         with self._lock:
             self._restarting = True
-            self._margin = self._margin if margin is None else margin * self.rate
+            if margin is not None:
+                self._least_margin = margin * self.rate
+                self._jitters.clear()
+
+    @property
+    def _margin(self) -> float:
+        """Samples to spare at the worst moment: enough for a hold-up twice as long as any lately."""
+        return min(max([self._least_margin, *self._jitters]), self.MOST_MARGIN * self.rate)
 
     def _advance(self, count: int, extra: int, ratio: float) -> np.ndarray | None:
-        spare = self._end() - self.position - (count + extra) * ratio * self._speed - REACH - 1
+        step = ratio * self._speed
+        spare = self._end() - self.position - count * step - REACH - 1
         if self._restarting or spare > self.rate:
-            self._restarting = False
+            self._restarting = self._flowing = False
             self._lows.clear()
-            self._flowing, self._low, self._elapsed = False, math.inf, 0.0
             self.position += spare - self._margin
-            self._heard, spare = -math.inf, self._margin
-        if spare < (0 if self._flowing else self._margin):
-            if self._flowing and self._lows:  # in the first second it is still finding its distance
+            self._heard = -math.inf
+            spare = self._margin
+        if not self._flowing:
+            if spare < self._margin:
+                return None
+            self._flowing = True
+            self._spares = []
+            self._elapsed = 0.0
+        if spare < 0:
+            self._flowing = False
+            if self._lows:  # in the first second it is still finding its distance
                 self.dropouts += 1
-                self._margin = min(2 * self._margin, self.MOST_MARGIN * self.rate)
-            self._flowing, self._low = False, min(self._low, self._margin)
+                self._least_margin = min(2 * self._least_margin, self.MOST_MARGIN * self.rate)
             return None
-        self._flowing = True
-        self._low = min(self._low, spare)
+        self._spares.append(spare)
         self._elapsed += count * ratio / self.rate
+        # The samples for the next block's fade are taken only as far as they have come.
+        signal = super()._advance(count, min(extra, int(spare / step)), ratio)
         if self._elapsed >= 1:
             self._steer()
-        return super()._advance(count, extra, ratio)
+        return signal
 
     def _steer(self) -> None:
-        self._lows.append(self._low)
+        low = min(self._spares)
+        self._lows.append(low)
+        self._jitters.append(sum(self._spares) / len(self._spares) - low)
+        self._spares = []
+        self._elapsed = 0.0
         surplus = (min(self._lows) - self._margin) / self.rate
         if len(self._lows) == self._lows.maxlen and surplus > self.JUMP_SECONDS + self._margin / self.rate:
-            self._speed, gained = 1.0, surplus * self.rate
+            self._speed = 1.0
+            gained = surplus * self.rate
             self.position += gained
         else:
             detuning = min(max(surplus / self.SETTLE_SECONDS, -self.MOST_DETUNING), self.MOST_DETUNING)
-            self._speed, gained = 1 + detuning, detuning * self.rate
+            self._speed = 1 + detuning
+            gained = detuning * self.rate
         self._lows = deque((low - gained for low in self._lows), self._lows.maxlen)
-        self._low, self._elapsed = math.inf, 0.0
 
 
 def _resample(read: Read, position: float, step: float, count: int, cutoff: float) -> np.ndarray | None:

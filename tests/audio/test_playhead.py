@@ -101,6 +101,22 @@ def test_after_a_stall_the_dropout_is_counted_and_the_delay_comes_back():
     assert end - follower.position < 0.025 * RATE
 
 
+def test_the_delay_follows_how_steady_the_signal_has_lately_been():
+    end, delays = 0, []
+    follower = LivePlayhead(tone(200), RATE, lambda: end)
+    follower.playing = True
+    follower.restart(0.008)
+    for block in range(200 * 200):  # of 5 ms
+        second = block // 200
+        hold_up = {1: 1, 2: 2, 3: 3, 4: 5, 5: 8}.get(second // 10, 0)  # blocks, once a second
+        if block % 200 >= hold_up:
+            end = RATE + block * 80
+        follower.render(80, RATE)
+        delays.append((end - follower.position) / RATE)
+    assert follower.dropouts == 0
+    assert delays[9 * 200] < 0.01 < 0.03 < delays[100 * 200] and delays[-1] < 0.01
+
+
 def test_a_region_is_looped():
     playhead = Playhead(lambda start, count: np.zeros(count, np.float32), RATE, 10 * RATE)
     playhead.playing = playhead.looping = True

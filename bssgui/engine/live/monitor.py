@@ -13,7 +13,7 @@ from bssgui.separation.setup import Setup
 
 RING_OUT_SECONDS = 1.0  # after a replay, until it has left the room and the last frame
 PICTURE_LAG = 0.02  # a spectrogram column needs sound from a little after its time
-MARGIN, LOW_MARGIN = 0.08, 0.02  # seconds to spare between the separation and the speaker
+MARGIN, LOW_MARGIN = 0.08, 0.008  # the least seconds to spare between the separation and the speaker
 
 
 class Monitor:
