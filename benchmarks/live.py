@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -20,6 +21,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import numpy as np
 import psutil
 import soundfile as sf
+from commands import run
 from driving import ready
 from PyQt6.QtCore import QSettings
 from PyQt6.QtTest import QTest
@@ -51,8 +53,7 @@ def write_room(talkers: int, mics: int, path: Path) -> None:
 
 @contextmanager
 def array_of(channels: int) -> Iterator[Rig]:
-    with Rig(channels, RATE) as rig:
-        os.environ.update(rig.environment)
+    with Rig(channels, RATE) as rig, patch.dict(os.environ, rig.environment):
         yield rig
 
 
@@ -108,6 +109,13 @@ def soak(talkers: int, mics: int, seconds: float, folder: Path) -> Iterator[Figu
     yield f"{name}: recorded", f"{sf.info(folder / 'input.wav').duration:.1f} s", f"{seconds:g} s"
 
 
+def record(mics: int, seconds: float, folder: Path) -> Iterator[Figure]:
+    with array_of(mics) as rig:
+        rig.feed(room(3, mics))
+        spent, _ = run("record", "--device", "array", "--seconds", seconds, "-o", folder)
+    yield f"record, {seconds:g} s of {mics} channels: starting and finishing", f"{spent - seconds:.1f} s", ""
+
+
 def slowest_hop() -> Iterator[Figure]:
     from bssgui import Separator  # only now, as the window never loads numba
     from bssgui.engine.starting import load_kernels
@@ -140,6 +148,8 @@ def main() -> None:
         for figures in (
             soak(3, 8, seconds, folder / "soak"),
             soak(4, 16, min(seconds, 60), folder / "wide"),
+            record(4, 1, folder / "short"),
+            record(16, 20, folder / "long"),
             slowest_hop(),
         ):
             for figure in figures:

@@ -1,4 +1,4 @@
-"""How fast `bssgui separate` runs, and how soon the engine answers while a file plays.
+"""How fast `separate`, `stream` and Export run, and how soon the engine answers while a file plays.
 
 python benchmarks/playback.py [MINUTES]    the long file's length, 60 unless given; it needs 23 MB a minute
 """
@@ -17,6 +17,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import numpy as np
 import psutil
 import soundfile as sf
+from commands import run
 from driving import Driver, ready
 from rig import deaf_environment
 
@@ -27,6 +28,7 @@ from bssgui.scenes.renderer import Renderer
 from bssgui.separation.settings import Settings
 
 RATE = 16000
+METHODS = ("ip", "fastoss", "iss", "csv")
 Figure = tuple[str, str, str]  # what, measured, target
 
 
@@ -37,17 +39,13 @@ def write(path: Path, minute: np.ndarray, seconds: float) -> Path:
     return path
 
 
-def separate(path: Path, target: str) -> Iterator[Figure]:
-    command = [sys.executable, "-m", "bssgui", "separate", path, "-o", path.with_name("out"), "--overwrite"]
-    started, memory, seconds = time.perf_counter(), 0, sf.info(path).duration
-    with open(os.devnull, "w") as nowhere, psutil.Popen(command, stdout=nowhere) as process:  # noqa: PTH123
-        while process.poll() is None:
-            memory = max(memory, process.memory_info().rss)
-            time.sleep(0.01)
-    assert process.returncode == 0
-    spent = time.perf_counter() - started
-    measured = f"{spent:.2f} s, {seconds / spent:.0f} times real time, {memory / 1e6:.0f} MB"
-    yield f"separate, {seconds:g} s of 4 channels", measured, target
+def command(name: str, path: Path, target: str = "", runs: int = 1) -> Iterator[Figure]:
+    """The median of `runs` of `bssgui separate` or `bssgui stream`."""
+    output = ("-o", path.with_name("out"), "--overwrite") if name == "separate" else ()
+    spent, memory = np.median([run(name, path, *output) for _ in range(runs)], 0)
+    seconds = sf.info(path).duration
+    measured = f"{spent:.2f} s, {seconds / spent:.0f} times real time, {memory:.0f} MB"
+    yield f"{name}, {seconds:g} s of 4 channels", measured, target
 
 
 def answers(engine: Driver, path: Path) -> Iterator[Figure]:
@@ -81,10 +79,18 @@ def answers(engine: Driver, path: Path) -> Iterator[Figure]:
         start = engine.snapshot.position
         engine.do(until=lambda snapshot, start=start: snapshot.position > start + 1)
     yield f"{name}: mark", timed(commands.Mark(0), lambda snapshot: snapshot.cues.marks), "100 ms"
-    for method in ("ip", "fastoss", "iss", "csv"):
+    for method in METHODS:
         runs = lambda snapshot, method=method: snapshot.stream.setup.settings.method == method  # noqa: E731
         yield f"{name}: change to {method}", timed(commands.Configure(Settings(method)), runs), "100 ms"
     yield f"{name}: the engine's memory", f"{psutil.Process(engine.pid).memory_info().rss / 1e6:.0f} MB", ""
+
+
+def export(engine: Driver, path: Path) -> Iterator[Figure]:
+    engine.do(commands.OpenFiles((path,), Settings()), until=ready)
+    started = time.perf_counter()
+    engine.notice(commands.Export(path.with_name("out"), overwrite=True))
+    spent = time.perf_counter() - started
+    yield f"{sf.info(path).duration:g} s file: Export, once opened", f"{spent:.2f} s", ""
 
 
 def main() -> None:
@@ -97,14 +103,19 @@ def main() -> None:
             write(folder / f"{number}.wav", minute, seconds)
             for number, seconds in enumerate((5, 60, longest / 10, longest))
         )
-        list(separate(medium, ""))  # so that the kernels are compiled
+        for method in METHODS:  # so that the kernels are compiled
+            run("separate", medium, "-o", folder / method, "--method", method, "--moved", "30:1")
         print("| What | Measured | Target |\n|---|---|---|")
         with Driver() as engine:
             for figures in (
-                separate(short, "0.5 s"),
-                separate(tenth, "60 times real time"),
-                separate(long, "11 times the last; the same memory, under 500 MB"),
+                command("separate", short, "0.5 s", runs=9),
+                command("stream", short, runs=9),
+                command("stream", tenth),
+                command("separate", tenth, "60 times real time"),
+                command("separate", long, "11 times the last; the same memory, under 500 MB"),
                 answers(engine, medium),
+                export(engine, short),
+                export(engine, tenth),
                 answers(engine, long),
             ):
                 for figure in figures:

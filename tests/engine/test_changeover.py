@@ -88,6 +88,14 @@ def test_marks_names_and_past_sound_follow_their_talker_to_another_separator(hea
     assert [mark.source for mark in heard.keep(tmp_path / "kept").cues.marks] == [2]
 
 
+@pytest.mark.parametrize(
+    ("command", "left"), [(do.Join(2, 1), [(1, True), (2, False)]), (do.Drop(2), [(1, False), (2, False)])]
+)
+def test_a_join_or_a_drop_is_made_again_in_another_separator(heard, command, left):
+    heard.do(command, do.Configure(BACKWARDS))
+    assert in_use(heard.until(19.5)) == left  # while the third talker speaks
+
+
 def test_the_mark_of_someone_who_loses_their_output_goes_to_nobody_else(heard, tmp_path):
     heard.do(do.Configure(replace(BACKWARDS, sources=2)))
     assert heard.until(9.5)["names"] == ("", "")

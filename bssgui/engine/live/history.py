@@ -9,7 +9,7 @@ from itertools import groupby
 
 import numpy as np
 
-from bssgui.engine.cues import ABSENT, SEATING_SECONDS, Cues
+from bssgui.engine.cues import ABSENT, SEATING_SECONDS, Cues, Joining
 from bssgui.engine.people import PersonSighting, Seating
 from bssgui.engine.snapshot import Timeline, lane_count
 from bssgui.separation.method import Talker, Turn, View
@@ -34,6 +34,8 @@ class LiveHistory:
         self.moments: deque[TimelinePoint] = deque(maxlen=round(SECONDS / STEP))
         self.seatings: deque[Seating] = deque(maxlen=round(SECONDS / SEATING_SECONDS))
         self.timeline: Timeline | None = None
+        self._joins: list[tuple[Joining, Seating]] = []  # the user's, each with where everyone then was
+        self._owed: list[tuple[Joining, Seating]] = []  # those that the present separator has yet to make
 
     def is_due(self, time: float) -> bool:
         return time >= (self.moments[-1].time if self.moments else 0) + STEP
@@ -56,6 +58,19 @@ class LiveHistory:
     def rename(self, source: int, name: str) -> None:
         self.cues = self.cues.with_name(source, name).sighted(list(self.seatings)[-1:])
 
+    def note_join(self, join: Joining, seating: Seating) -> None:
+        self._joins.append((join, seating))
+
+    def joins_due(self) -> list[Joining]:
+        """The joins made under an earlier separator whose talkers this one has now found. Each only once."""
+        due = []
+        for join, seating in list(self._owed) if self.seatings else ():
+            found = seating.match(self.seatings[-1], SAME_PLACE)
+            if join.source in found and (join.into is None or join.into in found):
+                self._owed.remove((join, seating))
+                due.append(Joining(0, found[join.source], None if join.into is None else found[join.into]))
+        return due
+
     def renumber(self, moved: Mapping[int, int], setup: Setup) -> None:
         """Another separator takes over. Those who are not among the `moved` outputs wait to be seen again."""
         away = max((name.source + 1 for name in self.cues.names), default=0) + ABSENT
@@ -63,6 +78,7 @@ class LiveHistory:
             {name.source: moved.get(name.source, away + name.source) for name in self.cues.names}
         )
         self.seatings.clear()
+        self._owed = list(self._joins) if setup.has_rest else []
         for index, moment in enumerate(list(self.moments)):
             levels = np.full(lane_count(setup), np.nan)
             for old, new in {-1: -1, **moved}.items():

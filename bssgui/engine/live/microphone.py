@@ -13,6 +13,7 @@ from bssgui.audio.capture import Capture
 from bssgui.engine import commands
 from bssgui.engine.beams import thin
 from bssgui.engine.checks import check_aim, check_source, joining
+from bssgui.engine.cues import Joining
 from bssgui.engine.display import FULL_SCALE, METER_SECONDS, join_lanes, measure
 from bssgui.engine.folder import check_free
 from bssgui.engine.job import Job
@@ -25,6 +26,7 @@ from bssgui.engine.live.replay import ReplayedSound
 from bssgui.engine.live.separation import Separation
 from bssgui.engine.live.takes import Takes
 from bssgui.engine.open_input import OpenInput, notice_of
+from bssgui.engine.people import Seating
 from bssgui.engine.results import talkers_in
 from bssgui.engine.snapshot import KEEP_SECONDS, Beams, Notice, Stream, lane_count
 from bssgui.engine.starting import PREPARING
@@ -92,9 +94,9 @@ class LiveInput(OpenInput):
                 self._rename(source, name)
             case commands.Join() | commands.Drop() if setup:
                 join = joining(command, 0, setup)
-                separation.ask(separation.act, "join", join)
-                if join.into is not None:
-                    self._rename(join.into, self._history.cues.with_join(join).name(join.into))
+                if separation.view:
+                    self._history.note_join(join, Seating.in_view(0, *separation.view))
+                self._join(join)
             case commands.Replay(seconds) if setup:
                 self._start_replay(seconds)
             case commands.StopReplay():
@@ -233,11 +235,18 @@ class LiveInput(OpenInput):
             self._history.add(TimelinePoint(end / rate, levels, talkers), *latest)
             if self._history.cues.names != names:
                 self._separation.ask(self._separation.name, self._history.cues.names)
+            for join in self._history.joins_due():
+                self._join(join)
 
     def _just_heard(self) -> np.ndarray:
         """(samples, channels) for the meters."""
         ring, count = self._capture.ring, round(METER_SECONDS * self.stream.rate)
         return ring.read(ring.end - count, count)
+
+    def _join(self, join: Joining) -> None:
+        self._separation.ask(self._separation.act, "join", join)
+        if join.into is not None:
+            self._rename(join.into, self._history.cues.with_join(join).name(join.into))
 
     def _rename(self, source: int, name: str) -> None:
         self._history.rename(source, name)

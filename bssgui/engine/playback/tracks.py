@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, replace
 
 from bssgui.engine.cues import Cues
@@ -129,8 +130,8 @@ class Tracks:
         """The playhead is here. Raises what has gone wrong in the background."""
         if self._stand_in:
             self._bring_on_stand_in(self._stand_in, round(sample))
-        if (coming := self._coming) and coming.job.done and (coming.track or not self._stand_in):
-            self._bring_on(coming, round(sample))  # a new track would take the stand-in's time
+        if self._coming and self._coming.job.done:
+            self._bring_on(self._coming, round(sample))
         if self.current:
             self.current.follow(sample)
             if error := self.current.error:
@@ -182,6 +183,9 @@ class Tracks:
         script, state = self.script(settings, cues)
 
         def work(report: Report) -> tuple[Pipeline, Cues]:
+            while self._stand_in:  # which is not to be held up
+                report(PREPARING)
+                time.sleep(0.02)
             if start:
                 return start, find_again(start, sound, cues, report)
             if first:  # later, there is a track that can play meanwhile
@@ -209,7 +213,7 @@ class Tracks:
             track.change(self._sound, script)
         track.follow(sample)
         if self.current and track is not self.current:
-            stood_in = self._stand_in or (self.current.provisional and self.current.setup == track.setup)
+            stood_in = self.current.provisional and self.current.setup == track.setup
             if not _can_play(track, sample) or (stood_in and not track.is_exact(sample)):
                 return None
         self._make_current(track)
