@@ -98,6 +98,7 @@ class Timeline:
     scores: np.ndarray | None = None  # (points, outputs) running SI-SDR improvement in dB; scenes only
     talkers: tuple[int | None, ...] = ()  # the scene's talker that each output carries
     speaking: np.ndarray | None = None  # (points, outputs) bool
+    likest: tuple[int | None, ...] = ()  # the talker that each output is most like, over all the sound
 
 
 @dataclass(frozen=True)

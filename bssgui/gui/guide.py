@@ -11,7 +11,7 @@ from operator import itemgetter
 from bssgui.gui.player import Player
 from bssgui.scenes import Scene, TrueMove
 from bssgui.separation.methods import Trait
-from bssgui.separation.settings import Settings
+from bssgui.separation.setup import Setup
 from bssgui.ticks import clock
 
 LEARNING_SECONDS = 5
@@ -36,8 +36,7 @@ class Guide:
         self.scene = scene
         self._player = player
         self._compare = ("Compare methods", compare)
-        self._lanes: dict[tuple[TrueMove, Settings], int | None] = {}
-        self._turns = any(talker.turns is not None for talker in scene.talkers)
+        self._lanes: dict[tuple[TrueMove, Setup | None], int | None] = {}
         arrivals = [(talker.next_heard(0), index) for index, talker in enumerate(scene.talkers)]
         self._arrivals = sorted((time, index) for time, index in arrivals if time is not None)
         # A move in silence can be marked only once the talker is heard again.
@@ -80,7 +79,7 @@ class Guide:
         return Advice(text, self._compare)
 
     def _on_arrival(self, now: float) -> Advice | None:
-        if not self._turns:
+        if not self.scene.has_turns:
             text = "Everyone talks at once. The separator starts from nothing: watch the lanes come apart."
             return Advice(text) if now < LEARNING_SECONDS else None
         arrived = [(time, talker) for time, talker in self._arrivals if time <= now]
@@ -137,9 +136,10 @@ class Guide:
     def _button_for(self, heard: float, move: TrueMove) -> int | None:
         """The mover's lane from before the move, since afterwards their voice may have opened another."""
         player = self._player
-        key = (move, player.settings)
+        key = (move, player.setup)
         if player.snapshot.position < heard or self._lanes.get(key) is None:
-            self._lanes[key] = player.output_of(move.talker)
+            find = player.output_of if player.snapshot.position < heard else player.first_output_of
+            self._lanes[key] = find(move.talker)
         output = self._lanes[key]
         return output if player.has(Trait.MARKS) and output in player.talkers else None
 

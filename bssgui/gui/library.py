@@ -150,7 +150,7 @@ class Library(QObject):
         if (stream.duration or 0) < SHORT_SECONDS and _can_prime(settings):
             text = (
                 "This recording is short, and Live takes some seconds to learn each talker. "
-                "Best quality learns from the whole file first, so it is not causal."
+                "Best quality learns from the whole file first."
             )
             player.told.emit(Message(text, False, ("Best quality", self._prime), "prime"))
         self.drafts.begin(session)

@@ -113,7 +113,7 @@ class Player(QObject):
         return 0 <= self.snapshot.position - self._last_spoke.get(output, -math.inf) < HOLD_SECONDS
 
     def name(self, output: int | None) -> str:
-        """The user's name for it, or in a scene that of the talker whom it carries."""
+        """The user's name for it, or in a scene that of its talker, who may have a second lane."""
         if output is None:
             return "Mixture"
         if self.is_rest(output):
@@ -121,9 +121,10 @@ class Player(QObject):
         if typed := dict(enumerate(self.snapshot.names)).get(output):
             return typed
         scene = self.scene
-        talker = dict(enumerate(_carried(self.snapshot))).get(output)
+        talker = _owners(self.snapshot).get(output)
         if scene and talker is not None and talker < len(scene.talkers) and scene.talkers[talker].name:
-            return scene.talkers[talker].name
+            name = scene.talkers[talker].name
+            return name if self.first_output_of(talker) in (output, None) else f"{name} again"
         if self.has(Trait.EXTRACTS):
             return "The rest" if output else "Talker"
         return f"Source {output + 1}"
@@ -132,6 +133,11 @@ class Player(QObject):
         """Which output carries one of the scene's talkers, by the scene's references."""
         carried = _carried(self.snapshot)
         return carried.index(talker) if talker in carried else None
+
+    def first_output_of(self, talker: int) -> int | None:
+        """The lane that one of the scene's talkers began on, if a move has given them another."""
+        owners = _owners(self.snapshot)
+        return next((output for output in self.talkers if owners.get(output) == talker), None)
 
     def rename(self, output: int, name: str) -> None:
         if name.strip() != self.name(output):
@@ -267,6 +273,15 @@ def _carried(snapshot: Snapshot) -> tuple[int | None, ...]:
     return snapshot.timeline.talkers if snapshot.timeline else ()
 
 
+def _owners(snapshot: Snapshot) -> dict[int, int | None]:
+    """The same by output, where a lane that a talker has left, or not yet come to, is still theirs."""
+    timeline = snapshot.timeline
+    if not (timeline and snapshot.stream and snapshot.stream.setup):
+        return {}
+    owners = dict(enumerate(timeline.likest)) if snapshot.stream.setup.has_rest else {}
+    return owners | {output: talker for output, talker in enumerate(timeline.talkers) if talker is not None}
+
+
 def _shown(snapshot: Snapshot) -> tuple[object, ...]:
     """What the lanes' names and their number depend on."""
-    return snapshot.names, snapshot.listening, _carried(snapshot)
+    return snapshot.names, snapshot.listening, _carried(snapshot), _owners(snapshot)

@@ -14,14 +14,10 @@ from bssgui.gui.video import Camera
 from bssgui.gui.widgets import button, describe, label, row
 from bssgui.separation.method import View
 from bssgui.separation.methods import Trait
-from bssgui.ticks import clock
+from bssgui.ticks import clock, counted
 
 PATIENCE_MS = 200  # work that ends sooner is not shown
 REFRESH_MS = 250
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 class TaskProgress(QFrame):
@@ -64,7 +60,7 @@ class StatusBar(QStatusBar):
         self.setSizeGripEnabled(False)
         self.setFixedHeight(28)
         self.summary = describe(
-            label(role="caption"), "Input and method", "What is open, and what the method is doing"
+            label(role="caption"), "Input and method", "The input, and what the method is doing"
         )
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.progress = TaskProgress(player, "caption")
@@ -116,7 +112,7 @@ class StatusBar(QStatusBar):
         settings = stream.setup.settings
         mics = len(stream.setup.mics)
         used = f"{mics} of {stream.channels}" if mics < stream.channels else str(mics)
-        parts = [stream.name]
+        parts = []
         if settings.uses("prime"):
             parts.append("Best quality: from the whole file, not causal")
         elif not settings.causal:
@@ -126,8 +122,8 @@ class StatusBar(QStatusBar):
         parts.append(f"{used} channels, {stream.rate / 1000:g} kHz")
         if stream.setup.finds_talkers:
             parts.append(f"{counted(len(player.talkers), 'talker')} found" if player.talkers else "listening")
-        if snapshot.beams and player.talkers:
-            parts.append(self._activity(snapshot.beams.view))
+        if snapshot.beams and player.talkers and (activity := self._activity(snapshot.beams.view)):
+            parts.append(activity)
         if settings.published:
             added = any(map(settings.uses, SWITCHES))
             parts.append("as published, with additions" if added else "as published")
@@ -139,4 +135,6 @@ class StatusBar(QStatusBar):
         phases = {output: phase for output, phase in enumerate(view.phases) if output in talkers}
         if movers := [player.name(output) for output, phase in phases.items() if phase == "tracking"]:
             return f"{view.rule} tracking {' and '.join(movers)}"
+        if player.rest is not None:  # the lanes say who speaks, and there is no more to tell
+            return ""
         return f"{view.rule} {next(iter(phases.values()), '')}"

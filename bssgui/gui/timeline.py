@@ -219,7 +219,9 @@ class TimelinePanel(QWidget):
             "azimuths": setup and setup.settings.array,
             "levels": True,
         }
-        fill(self.curves, {key: CHARTS[key].name for key in CHARTS if known[key]}, self._preferred)
+        scene = self._player.scene
+        usual = "speaking" if scene and scene.has_turns else ""  # the score would only follow the turns
+        fill(self.curves, {key: CHARTS[key].name for key in CHARTS if known[key]}, self._preferred or usual)
         self.plot.curves = self.curves.currentData()
         self.plot.redraw()
         self.length.setText(f"of {axes.clock(stream.duration)}" if stream and stream.duration else "live")

@@ -153,6 +153,8 @@ class Toolbar(QWidget):
         icons.assign(action, icon)
         tool = self._tool(action)
         tool.setMenu(menu)
+        # The menu takes the pointer's leaving for itself, so that the button would stay lit.
+        menu.aboutToHide.connect(lambda: tool.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
         tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         return tool
 

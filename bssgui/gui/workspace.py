@@ -25,6 +25,7 @@ TABS = ("Beampattern", "Room", "Settings")
 class Workspace(QWidget):
     def __init__(self, player: Player, library: Library) -> None:
         super().__init__()
+        self._player = player
         self.coach = Coach(player)
         self.lanes = Lanes(player)
         self.timeline = TimelinePanel(player)
@@ -67,7 +68,7 @@ class Workspace(QWidget):
         self.columns.setSizes([width - side, side])
 
     def present(self, presenting: bool) -> None:
-        """For a projector: large names and guide, and more room for the pictures."""
+        """For a projector: large names and guide, and more room for the pictures, if there are any."""
         self.coach.set_large(presenting)
         self.lanes.set_large(presenting)
         self.timeline.side.setFixedWidth(self.lanes.header_width)
@@ -75,6 +76,8 @@ class Workspace(QWidget):
             self._usual_sizes = self.columns.sizes()
             screen = self.screen()
             side = round(PRESENTED_SHARE * (screen.size().width() if screen else self.width()))
+            if not self._player.settings.array:  # the panel could only ask for one
+                side = 0
             self.columns.setSizes([self.width() - side, side])
         else:
             self.columns.setSizes(self._usual_sizes)

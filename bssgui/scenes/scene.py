@@ -198,6 +198,11 @@ class Scene:
         """The talkers' true directions."""
         return [self.azimuth(*talker.place(time)) for talker in self.talkers]
 
+    @property
+    def has_turns(self) -> bool:
+        """Whether anyone is ever silent by the script."""
+        return any(talker.turns is not None for talker in self.talkers)
+
     def moves(self) -> list[TrueMove]:
         """What the talkers do, in order of time."""
         moves = [

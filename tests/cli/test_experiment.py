@@ -16,6 +16,7 @@ from bssgui.engine.comparison.presets import FIGURES
 from bssgui.engine.comparison.report.latex import as_latex
 from bssgui.engine.comparison.report.tables import SCORES
 from bssgui.engine.comparison.style import letter
+from bssgui.engine.session import Session
 from bssgui.engine.variant import Variant
 from bssgui.scenes import DEMOS, load_scene, save_scene
 from bssgui.scenes.experiments import arc_walk, meeting
@@ -132,6 +133,17 @@ def test_a_sweep_names_its_variants_as_typed_and_leaves_alone_those_without_the_
         "fastoss+forget=0.98+no-postfilter",
         "ilrma",
     ]
+
+
+def test_other_rooms_keep_the_number_of_talkers_that_a_session_fixed(tmp_path):
+    session = Session(scene=SCENE, settings=replace(SCENE.settings(), sources=2))
+    (case,) = Experiment(Request(session, rooms=1), tmp_path).cases
+    assert case.plan().shared.sources == 2
+
+
+def test_a_mean_that_some_rooms_are_missing_from_says_so():
+    column = SCORES["isdr"].column([Estimate(1.0, 0.5, 3), Estimate(2.0, 0.5, 2)], out_of=3)
+    assert column.cells == ["1.0 ± 0.5 dB", "2.0 ± 0.5 dB (n = 2)"]
 
 
 @pytest.mark.parametrize("demo", DEMOS)

@@ -77,7 +77,13 @@ class Curves:
         if scores is not None:
             scores[ends - step >= self._tally.seconds] = np.nan
         return Timeline(
-            ends - step / 2, levels, self._azimuths.copy(), scores, talkers, self._speaking.copy()
+            ends - step / 2,
+            levels,
+            self._azimuths.copy(),
+            scores,
+            talkers,
+            self._speaking.copy(),
+            self._likest(),
         )
 
     def region_scores(self, start: float, end: float) -> tuple[float | None, ...]:
@@ -86,6 +92,12 @@ class Curves:
             return ()
         scores = self._scores(np.array([start]), np.array([end]), self.match(end))[0]
         return tuple(None if math.isnan(score) else round(float(score), 2) for score in scores)
+
+    def _likest(self) -> tuple[int | None, ...]:
+        if not self._tally.samples:
+            return ()
+        scores = self._tally.pairwise()[:, :-1]
+        return tuple(int(column.argmax()) if column.max() > UNLIKE_DB else None for column in scores.T)
 
     def _scores(self, starts: np.ndarray, ends: np.ndarray, talkers: tuple[int | None, ...]) -> np.ndarray:
         """(stretches, outputs)."""

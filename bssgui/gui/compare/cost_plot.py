@@ -27,21 +27,22 @@ class CostPlot(Plot):
         if not columns:
             axes.write(painter, self.width() / 2, self.height() / 2, "Measured as each variant finishes")
             return
-        caption = "CPU per frame" + ": overall (pale), after the mark" * (len(columns) > 1)
+        caption = "CPU per frame: overall (pale), after the mark" if len(columns) > 1 else "CPU per frame"
         write_within(painter, MARGIN, 12, self.width() - MARGIN, caption)
         pitch, left = min(54, (self.height() - 28) / len(results)), MARGIN + LETTER + 8
         named = pitch > 13 * (len(columns) + 1) + 5
+        name_lines = 1 if named else 0
         if self.on_paper and not named:  # a figure has no table beside it to name the letters
             left = self.width() // 2
         for index, result in enumerate(results):
-            y = 26 + index * pitch + (pitch - 13 * (len(columns) + named)) / 2 + 6
+            y = 26 + index * pitch + (pitch - 13 * (len(columns) + name_lines)) / 2 + 6
             draw_letter(painter, MARGIN, 26 + (index + 0.5) * pitch, index)
             if named:
                 write_within(painter, left, y - 1, self.width() - left, result.variant.label, look.text)
             elif self.on_paper:
                 name = MARGIN + LETTER + 6
                 write_within(painter, name, 26 + (index + 0.5) * pitch, left - name - 4, result.variant.label)
-            for line, column in enumerate(columns, named):
+            for line, column in enumerate(columns, name_lines):
                 value, middle = column.values[index], y + 13 * line
                 width = (self.width() - left - VALUE) * value / dearest if value > 0 else 0
                 colour = theme.tint(variant_colour(index), 1 if column is columns[-1] else 0.4)

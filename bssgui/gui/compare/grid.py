@@ -14,10 +14,11 @@ from bssgui.gui.compare.bench import INPUT, Bench
 from bssgui.gui.compare.drawing import LETTER, TimePlot, draw_letter, draw_outline, write_within, x_of
 from bssgui.gui.plots import axes
 from bssgui.gui.widgets import tooltip
-from bssgui.ticks import CLOCK_STEPS, clock, ticks
+from bssgui.ticks import CLOCK_STEPS, clock, number, ticks
 
 LEFT, TOP, RIGHT, BOTTOM = 146, 40, 54, 22
 GAP = 6
+LABELLED_HEIGHT = 30  # px; a lower row has no room for frequencies
 
 
 def _why_empty(result: Result | None) -> str:
@@ -98,9 +99,12 @@ class Grid(TimePlot):
         for index, row in enumerate(bench.rows):
             area = self.cell(index, INPUT)
             self._draw_name(painter, area.center().y(), row, index == bench.row)
-            if area.height() > 30:
-                axes.draw_y_axis(painter, area, kilohertz, ticks(kilohertz, area.height() / 30, (1, 2, 4, 8)))
-        axes.write(painter, LEFT - 6, TOP - 10, "kHz", axes.RIGHT)
+            if area.height() > LABELLED_HEIGHT:
+                axes.draw_y_axis(
+                    painter, area, kilohertz, ticks(kilohertz, area.height() / LABELLED_HEIGHT, (1, 2, 4, 8))
+                )
+        unit = "kHz" if area.height() > LABELLED_HEIGHT else f"0–{number(kilohertz[1])} kHz"
+        axes.write(painter, LEFT - 6, TOP - 10, unit, axes.RIGHT)
         axes.write(painter, LEFT - 22, area.bottom() + 12, "min:s", axes.RIGHT)
         axes.draw_colour_bar(
             painter, QRectF(self.width() - RIGHT + 4, TOP, 8, area.bottom() - TOP), bench.inputs.shown_range
@@ -127,10 +131,9 @@ class Grid(TimePlot):
 
     def _locate(self, point: QPointF) -> tuple[int, int]:
         width, height = self._pitch()
-        row, column = int((point.y() - TOP) // height), int((point.x() - LEFT) // width) + INPUT
-        return max(0, min(row, len(self.bench.rows) - 1)), max(
-            INPUT, min(column, len(self.bench.results) - 1)
-        )
+        row = min(int((point.y() - TOP) // height), len(self.bench.rows) - 1)
+        column = min(int((point.x() - LEFT) // width) + INPUT, len(self.bench.results) - 1)
+        return max(row, 0), max(column, INPUT)
 
     def _draw_title(self, painter: QPainter, column: int) -> None:
         bench, look, area = self.bench, theme.current(), self.cell(0, column)

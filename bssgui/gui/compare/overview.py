@@ -74,10 +74,8 @@ class Overview(Plot):
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         if event and event.buttons() & Qt.MouseButton.LeftButton and event.position().x() >= grid.LEFT:
             bench = self.bench
-            time, length = (
-                time_of(self.area, (0, bench.seconds), event.position().x()),
-                bench.span[1] - bench.span[0],
-            )
+            time = time_of(self.area, (0, bench.seconds), event.position().x())
+            length = bench.span[1] - bench.span[0]
             bench.show_span(time - length / 2, length)
             bench.seek(time)
 

@@ -73,10 +73,11 @@ class Pictures(QObject):
         if theme.current() is theme.PAPER:
             layers = [(zoomed, zoomed.render())] if until else []
         else:
-            wants = {(place, track, False): zoomed, (place, track, True): whole}
-            self._ask({key: want for key, want in wants.items() if key[2] or span != whole.span})
-            keys = list(wants)[::-1][: 1 + (span != whole.span)]
-            layers = [layer for key in keys if (layer := self._made.get(key))]
+            wants: dict[Hashable, _Want] = {(place, track, "whole"): whole}
+            if span != whole.span:
+                wants = {(place, track, "zoomed"): zoomed, **wants}  # made first, and drawn last
+            self._ask(wants)
+            layers = [self._made[key] for key in reversed(wants) if key in self._made]
         for want, image in layers:
             start, end = max(span[0], want.span[0]), min(span[1], want.until)
             if start < end:

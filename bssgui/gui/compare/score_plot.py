@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen
@@ -28,7 +30,8 @@ class ScorePlot(TimePlot):
         self.talker: int | None = None  # whose score; None for the mean
 
     def area_at(self, point: QPointF | None = None) -> QRectF:
-        top = TOP + LEGEND_LINE * self.on_paper * -(-len(self.bench.results) // 2)
+        legend_lines = math.ceil(len(self.bench.results) / 2) if self.on_paper else 0
+        top = TOP + LEGEND_LINE * legend_lines
         return QRectF(LEFT, top, self.width() - LEFT - RIGHT, max(10, self.height() - top - BOTTOM))
 
     def draw_backdrop(self, painter: QPainter) -> None:
@@ -80,10 +83,8 @@ class ScorePlot(TimePlot):
     def _draw_moments(self, painter: QPainter, area: QRectF) -> None:
         free = 0.0  # from where a label would not run into the last
         for time, text in self.bench.comparison.moments() if self.bench.comparison else ():
-            x, half = (
-                round(x_of(area, self.bench.span, time)),
-                painter.fontMetrics().horizontalAdvance(text) / 2,
-            )
+            x = round(x_of(area, self.bench.span, time))
+            half = painter.fontMetrics().horizontalAdvance(text) / 2
             if area.left() <= x <= area.right():
                 painter.setPen(QPen(QColor(theme.current().muted), 1, Qt.PenStyle.DashLine))
                 painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()))

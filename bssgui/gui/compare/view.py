@@ -28,6 +28,7 @@ from bssgui.gui.compare.panels import Panels
 from bssgui.gui.compare.transport import Transport
 from bssgui.gui.compare.variant_dialog import VariantDialog
 from bssgui.gui.export_dialog import unused_folder
+from bssgui.gui.keys import digit_of
 from bssgui.gui.library import AUDIO
 from bssgui.gui.widgets import accept_as_copy, button, card, column, describe, row
 from bssgui.separation.methods import Trait
@@ -145,6 +146,8 @@ class CompareView(QWidget):
         )
         if event.matches(QKeySequence.StandardKey.Copy):
             self.panels.table.copy()
+        elif plain and (digit := digit_of(event)) is not None:
+            self._press_digit(digit)
         elif plain and event.key() in self._keys:
             self._keys[event.key()]()
         else:
@@ -170,6 +173,12 @@ class CompareView(QWidget):
             else:
                 own_method.OwnMethodDialog(self, path, lambda method: append(Variant.parse(method))).open()
 
+    def _press_digit(self, digit: int) -> None:
+        if digit:
+            self.bench.choose(row=digit - 1)
+        else:
+            self.bench.choose(mixture=not self.bench.mixture_heard)
+
     def _map_keys(self) -> dict[int, Callable[[], object]]:
         bench, key = self.bench, Qt.Key
 
@@ -181,7 +190,6 @@ class CompareView(QWidget):
             key.Key_L: self.transport.loop.click,
             key.Key_V: lambda: bench.choose(column=(bench.column + 1) % max(1, len(bench.results))),
             key.Key_R: lambda: bench.choose(column=INPUT),
-            key.Key_0: lambda: bench.choose(mixture=not bench.mixture_heard),
             key.Key_Up: lambda: bench.choose(row=bench.row - 1),
             key.Key_Down: lambda: bench.choose(row=bench.row + 1),
             key.Key_Left: partial(step, -1),
@@ -193,7 +201,6 @@ class CompareView(QWidget):
             **dict.fromkeys((key.Key_Plus, key.Key_Equal), self.transport.zoom_in.click),
             **dict.fromkeys((key.Key_Return, key.Key_Enter), self.edit.click),
             **{ord(letter): partial(bench.choose, column=index) for index, letter in enumerate(LETTER_KEYS)},
-            **{key.Key_1 + index: partial(bench.choose, row=index) for index in range(9)},
         }
 
     def _refresh(self) -> None:

@@ -1,5 +1,6 @@
 import csv
 import threading
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -14,7 +15,9 @@ from bssgui.engine.comparison.presets import REPRODUCTIONS, scene_session
 from bssgui.engine.session import load_session
 from bssgui.gui.compare.bench import INPUT
 from bssgui.gui.compare.experiment import show_experiment
+from bssgui.gui.compare.experiment.form import Form
 from bssgui.gui.plots.export import save_figure
+from bssgui.scenes import load_scene
 from bssgui.scenes.experiments import meeting
 
 Key = Qt.Key
@@ -242,3 +245,12 @@ def test_an_experiment_is_stopped_goes_on_and_is_exported(user, tmp_path, monkey
     user.answer(tmp_path)
     assert (tmp_path / "experiment 2" / "figures" / "sweep.pdf").exists()
     dialog.close()
+
+
+@pytest.mark.parametrize(("rt60", "source"), [(0.3, "jump"), (0.5, "SESSION.bssgui")])
+def test_the_copied_command_names_a_demo_unless_it_was_changed(qtbot, rt60, source):
+    form = Form(scene_session(replace(load_scene("jump"), rt60=rt60)), "")
+    qtbot.addWidget(form)
+    assert form.command().startswith(
+        f"bssgui compare {source} --methods fastoss,fastoss+published --rooms 10"
+    )

@@ -15,6 +15,7 @@ from bssgui.gui.keys import TOP_ROW
 from bssgui.gui.lanes.viewport import AXES, Band
 from bssgui.gui.player import Message
 from bssgui.gui.window import SMALLEST
+from bssgui.scenes import load_scene
 from bssgui.separation.method import Talker, View
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
@@ -116,6 +117,20 @@ def test_the_timeline_shows_who_spoke_when(user):
     assert [heard_at(10), heard_at(25), heard_at(35)] == [[0], [], [2]]
 
 
+def test_a_talker_who_gets_a_second_lane_keeps_the_name_and_the_prompt_on_the_first(user):
+    scene = load_scene("meeting")
+    move = scene.moves()[0]
+    name, other = scene.names[move.talker], 1 - move.talker
+    curves = (np.arange(75) + 0.5, np.full((75, 10), -40.0), np.zeros((75, 8)))
+    timeline = Timeline(*curves, talkers=(None, other, move.talker), likest=(move.talker, other, move.talker))
+    heard = scene.talkers[move.talker].next_heard(move.start)
+    stream = replace(STREAM, kind="scene", duration=75, scene=scene)
+    user.player.engine.say(stream=stream, timeline=timeline, talkers=present(3), position=heard + 1)
+    assert names(user)[1:4] == [name, scene.names[other], f"{name} again"]
+    assert [header.output for header in user.headers if header.moved.wanted] == [0]
+    assert user.window.workspace.timeline.curves.currentText() == "Who speaks when"
+
+
 def test_a_lane_is_joined_or_dropped_and_the_ear_follows(user):
     engine = user.player.engine
     engine.say(talkers=present(3), names=("Anna & Co",), listening=2)
@@ -185,11 +200,12 @@ def test_the_presentation_view_hides_the_bars_and_keeps_the_keys(user):
     user.press(Key.Key_F5)
     assert user.window.isFullScreen() and not user.window.toolbar.isVisible()
     assert user.headers[1].name.height() > usual
+    assert not user.window.workspace.columns.sizes()[1]  # with no array, the side panel has nothing to show
     user.press(Key.Key_M)
     assert user.player.engine.sent[-1] == commands.Mute(True)
     user.press(Key.Key_Escape)
     assert user.window.toolbar.isVisible() and not user.window.isFullScreen()
-    assert user.headers[1].name.height() == usual
+    assert user.headers[1].name.height() == usual and user.window.workspace.columns.sizes()[1]
 
 
 def test_quitting_during_an_export_asks_first(user):

@@ -181,7 +181,9 @@ class Experiment:
             scene = like(scene, seed)
         if self.room_sweep:
             scene = self.room_sweep.room(scene, level)
-        return replace(scene_session(scene), oracle=session.oracle)
+        room = scene_session(scene)
+        settings = replace(room.settings, sources=session.settings.sources)
+        return replace(room, settings=settings, oracle=session.oracle)
 
     def _plan(self, take: str, seed: int | None, level: str) -> Plan:
         request, session = self.request, self._open(take)

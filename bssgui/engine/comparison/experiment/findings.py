@@ -115,10 +115,11 @@ class Findings:
 
     def summary(self) -> list[Column]:
         """A cell for each arm."""
-        columns = [
-            MEASURES[name].column([self.mean(arm, name) for arm in self.arms]) for name in self.measures()
-        ]
         counts = [float(sum(map(bool, self._of(arm)))) for arm in self.arms]
+        columns = [
+            MEASURES[name].column([self.mean(arm, name) for arm in self.arms], out_of=int(min(counts)))
+            for name in self.measures()
+        ]
         if len(set(counts)) > 1:
             meaning = "How many the means are over. Means over different ones do not compare."
             columns.append(Column(f"{self.experiment.unit.title()}s", meaning, counts, "{:g}".format))

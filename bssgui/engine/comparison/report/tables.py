@@ -57,15 +57,23 @@ class Measure:
     pick: Pick | None = None
     decimals: int = 1
 
-    def column(self, values: Sequence[float] | Sequence[Estimate], signed: bool = False) -> Column:
-        """With `signed`, the values are differences, and none is marked as the best."""
+    def column(
+        self, values: Sequence[float] | Sequence[Estimate], signed: bool = False, out_of: int = 0
+    ) -> Column:
+        """With `signed`, the values are differences, and none is marked as the best.
+
+        A mean of fewer than `out_of` values says so.
+        """
 
         def text(value: float | Estimate) -> str:
             mean, margin = value[:2] if isinstance(value, Estimate) else (value, math.nan)
             number = format(mean, f"{'+' if signed else ''}z.{self.decimals}f")
             if math.isfinite(margin):
                 number += f" ± {margin:.{self.decimals}f}"
-            return f"{number}{self.unit}" if self.unit in ("×", "%") else f"{number} {self.unit}"
+            number += self.unit if self.unit in ("×", "%") else f" {self.unit}"
+            if isinstance(value, Estimate) and value.size < out_of:
+                return f"{number} (n = {value.size})"
+            return number
 
         return Column(self.title, self.meaning, values, text, None if signed else self.pick)
 

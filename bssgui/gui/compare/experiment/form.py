@@ -26,10 +26,11 @@ from bssgui.errors import InputError
 from bssgui.gui import dialogs
 from bssgui.gui.compare.variant_dialog import VariantDialog
 from bssgui.gui.widgets import button, choice, column, describe, fill, label, row
-from bssgui.scenes import DEMOS
+from bssgui.scenes import DEMOS, load_scene
 from bssgui.separation.settings import Settings
 
 USUAL_ROOMS = 10
+UNSAVED = "SESSION.bssgui"  # in a command, for the session that the user has yet to save
 OPEN, FOLDER = "<open>", "<folder>"  # beside the demos' names and a folder's path
 
 
@@ -105,15 +106,30 @@ class Form(QWidget):
         words = ["--figure", self._figure] if self._is_figure() else self._own_words()
         if self.rooms.value():
             words += ["--rooms", str(self.rooms.value()), "--seed", str(self.seed.value())]
+        else:
+            words.append("--no-audio")
         join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
         return join(["bssgui", "compare", *words, "-o", "DIR"])
 
     def _own_words(self) -> list[str]:
-        words = ["SESSION.bssgui" if self._source == OPEN else self._source]
+        words = self._open_words() if self._source == OPEN else [self._source]
         words += ["--methods", ",".join(self._lines())]
         for sweep in self._sweeps():
             words += ["--sweep", sweep]
         return [*words, "--oracle"] if self.oracle.isChecked() else words
+
+    def _open_words(self) -> list[str]:
+        """A demo or a plain recording can be named. Anything else has to be saved first."""
+        session = self._session
+        assert session
+        if session.scene:
+            demos = [name for name in DEMOS if load_scene(name) == session.scene]
+            plain = session.shared == scene_session(session.scene).shared and not session.cues.marks
+            return demos if demos and plain else [UNSAVED]
+        if session.mixed or session.raw or session.cues.marks or session.shared != Settings():
+            return [UNSAVED]
+        references = (word for path in session.references for word in ("--reference", str(path)))
+        return [*map(str, session.files), *references]
 
     def _lines(self) -> list[str]:
         return [line.strip() for line in self.methods.toPlainText().splitlines() if line.strip()]
