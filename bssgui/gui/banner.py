@@ -62,11 +62,17 @@ class Strip(QFrame):
         if before and before.text == message.text:
             return
         if quiet:
-            role, icon, colour = "quiet", "info", "muted"
+            role = "quiet"
+            icon = "info"
+            colour = "muted"
         elif message.problem:
-            role, icon, colour = "problem", "warning", "warning"
+            role = "problem"
+            icon = "warning"
+            colour = "warning"
         else:
-            role, icon, colour = "info", "info", "accent_hover"
+            role = "info"
+            icon = "info"
+            colour = "accent_hover"
         theme.set_role(self, role)
         theme.set_role(self.text, "muted" if quiet else "")
         icons.assign(self._sign, icon, colour)

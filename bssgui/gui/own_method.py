@@ -89,7 +89,8 @@ class OwnMethodDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(f"Your method in {path.name}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._path, self._chosen = path, chosen
+        self._path = path
+        self._chosen = chosen
         self._found = methods_in(path)
         self.name = choice(
             "Method", "A class runs frame by frame, and a function on the whole file", self._show

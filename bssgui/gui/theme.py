@@ -96,7 +96,8 @@ def current() -> Theme:
 def using(theme: Theme) -> Iterator[None]:
     """Draw plots in another theme for a moment."""
     global _current
-    before, _current = _current, theme
+    before = _current
+    _current = theme
     try:
         yield
     finally:

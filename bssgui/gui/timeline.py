@@ -55,7 +55,8 @@ class TimelinePlot(Plot):
 
     @property
     def span(self) -> axes.Span:
-        stream, timeline = self._player.stream, self._player.snapshot.timeline
+        stream = self._player.stream
+        timeline = self._player.snapshot.timeline
         if stream and stream.duration:
             return 0, stream.duration
         end = max(LIVE_SECONDS, timeline.times[-1] if timeline and len(timeline.times) else 0)
@@ -85,7 +86,9 @@ class TimelinePlot(Plot):
             chosen = mark == self.chosen and not self.on_paper
             time = self._dragged_to if chosen and self._dragged_to is not None else mark.time
             if time >= self.span[0]:
-                x, colour, by_user = round(self.x_of(time)), look.source(mark.source), mark.by == "user"
+                x = round(self.x_of(time))
+                colour = look.source(mark.source)
+                by_user = mark.by == "user"
                 painter.setPen(QPen(colour, 1, Qt.PenStyle.SolidLine if by_user else Qt.PenStyle.DashLine))
                 painter.drawLine(QPointF(x, STRIP - 4), QPointF(x, area.bottom() - 1))
                 badge = QPointF(x + 0.5, STRIP + 4 if self.on_paper else 10)  # under the figure's legend
@@ -125,7 +128,8 @@ class TimelinePlot(Plot):
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         assert event
-        key, marks = event.key(), self._player.snapshot.marks
+        key = event.key()
+        marks = self._player.snapshot.marks
         shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if self.chosen and key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self._remove_chosen()
@@ -146,7 +150,8 @@ class TimelinePlot(Plot):
             right -= painter.fontMetrics().horizontalAdvance(name) + 10
 
     def _tick(self, snapshot: Snapshot) -> None:
-        seen, self._seen = self._seen, snapshot
+        seen = self._seen
+        self._seen = snapshot
         if self.chosen and self.chosen not in snapshot.marks and self._player.engine.settled:
             near = (mark for mark in snapshot.marks if abs(mark.time - self.chosen.time) < 0.01)
             self._choose(next(near, None))
@@ -167,7 +172,8 @@ class TimelinePlot(Plot):
         return nearest if nearest and abs(self.x_of(nearest.time) - point.x()) <= reach else None
 
     def _choose(self, mark: Event | None) -> None:
-        self.chosen, self._dragged_to = mark, None
+        self.chosen = mark
+        self._dragged_to = None
         self.remove.setVisible(mark is not None)
         self.update()
 
@@ -212,7 +218,8 @@ class TimelinePanel(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        stream, setup = self._player.stream, self._player.setup
+        stream = self._player.stream
+        setup = self._player.setup
         known = {
             "scores": stream and stream.scene,
             "speaking": setup and setup.has_rest,

@@ -27,7 +27,8 @@ class Offer(QPushButton):
 
     def __init__(self, icon: str, colour: int, title: str, text: str, clicked: Callable[[], object]) -> None:
         super().__init__()
-        self._icon, self._colour = icon, colour
+        self._icon = icon
+        self._colour = colour
         self.setFixedHeight(184)
         self.setMinimumWidth(190)
         self.setMaximumWidth(OFFER_WIDTH)
@@ -50,7 +51,8 @@ class Offer(QPushButton):
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         super().paintEvent(event)
-        colour, tile = theme.current().source(self._colour), QRectF(22, 22, 46, 46)
+        colour = theme.current().source(self._colour)
+        tile = QRectF(22, 22, 46, 46)
         with QPainter(self) as painter:
             painter.setRenderHints(
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
@@ -74,7 +76,8 @@ class Emblem(QWidget):
         return self.maximumSize()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        along, look = np.linspace(0, 1, 900), theme.current()
+        along = np.linspace(0, 1, 900)
+        look = theme.current()
         apart = 1 / (1 + np.exp(18 * (0.46 - along)))
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

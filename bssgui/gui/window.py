@@ -26,7 +26,8 @@ from bssgui.gui.widgets import accept_as_copy, column
 
 SIZE, SMALLEST = QSize(1440, 860), QSize(860, 470)  # the smallest suits Full HD at 200%
 SEEK_SECONDS, LONG_SEEK_SECONDS = 2, 10
-Key, Modifier = Qt.Key, Qt.KeyboardModifier
+Key = Qt.Key
+Modifier = Qt.KeyboardModifier
 
 
 class MainWindow(QMainWindow):

@@ -58,7 +58,8 @@ def with_noise(scene: Scene) -> Scene:
 def resized(scene: Scene, room: tuple[float, float, float]) -> Scene:
     """The walls move about the array, and push in whoever would be left outside."""
     x0, y0, z0 = scene.array_at
-    x1, y1 = round(x0 * room[0] / scene.room[0], 3), round(y0 * room[1] / scene.room[1], 3)
+    x1 = round(x0 * room[0] / scene.room[0], 3)
+    y1 = round(y0 * room[1] / scene.room[1], 3)
 
     def moved(source: Source) -> Source:
         path = ((t, _within(x - x0 + x1, room[0]), _within(y - y0 + y1, room[1])) for t, x, y in source.path)

@@ -54,7 +54,8 @@ class BssEval:
         matched = heard[order[heard] >= 0]
         if not len(matched) or not self._energy[self._talkers]:
             return isdr, isir
-        lags, mixture = self._correlations(), self._talkers
+        lags = self._correlations()
+        mixture = self._talkers
         scored = np.append(mixture, mixture + 1 + order[matched])
 
         cross = lags[:TAPS, matched][..., scored].swapaxes(0, 1)  # (talkers, taps, scored)

@@ -25,7 +25,8 @@ class References:
     def __init__(self, paths: Sequence[AnyPath], take: Recording, channel: int) -> None:
         if len(paths) > MOST_REFERENCES:
             raise InputError(f"{len(paths)} references are more than the limit of {MOST_REFERENCES}")
-        self.take, self.channel = take, channel
+        self.take = take
+        self.channel = channel
         self.files = [Recording(path, take.raw if path in take.paths else None) for path in paths]
         for file in self.files:
             self._check_shape(file)

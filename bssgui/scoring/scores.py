@@ -116,7 +116,8 @@ class Scorer:
         return order
 
     def scores(self) -> Scores:
-        tally, order = self.tally, self.order()
+        tally = self.tally
+        order = self.order()
         judged = order == 0 if self._extraction else np.ones(len(order), bool)
         missed = judged & (order < 0)
         matched = _Matched(tally.ordered(order), np.where(missed | (order >= 0), np.arange(len(order)), -1))

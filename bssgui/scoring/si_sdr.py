@@ -13,7 +13,8 @@ SILENT_DB = -30  # below a talker's own mean level, nothing of them is there to 
 
 def si_sdr(reference: np.ndarray, estimate: np.ndarray) -> np.ndarray:
     """In dB along the last axis; the others broadcast."""
-    reference, estimate = np.asarray(reference, float), np.asarray(estimate, float)
+    reference = np.asarray(reference, float)
+    estimate = np.asarray(estimate, float)
     return _from_sums(
         np.vecdot(reference, reference), np.vecdot(estimate, estimate), np.vecdot(reference, estimate)
     )
@@ -61,7 +62,8 @@ class Tally:
     def add(self, references: np.ndarray, outputs: np.ndarray, mixture: np.ndarray) -> None:
         """Append aligned blocks: (samples, talkers), (samples, outputs) and (samples,)."""
         signals = finite(np.column_stack([references, outputs, mixture]))
-        self.talkers, self.outputs = references.shape[1], outputs.shape[1]
+        self.talkers = references.shape[1]
+        self.outputs = outputs.shape[1]
         while len(signals):
             step = self.samples * self.steps_per_second // self.rate
             if step >= len(self._sums):
@@ -81,7 +83,8 @@ class Tally:
         An output that is silent then carries nobody, and a talker who is silent then has no output.
         """
         order = np.full(self.talkers, -1)
-        talkers, outputs = np.flatnonzero(self.heard(start, end)), np.flatnonzero(self.sounding(start, end))
+        talkers = np.flatnonzero(self.heard(start, end))
+        outputs = np.flatnonzero(self.sounding(start, end))
         if len(talkers) and len(outputs):
             pairs = assign(self.pairwise(start, end)[np.ix_(talkers, outputs)])
             order[talkers] = np.where(pairs >= 0, outputs[pairs], -1)
@@ -134,7 +137,8 @@ class Tally:
         sums = np.zeros((len(spans), *self._sums.shape[1:]))
         for total, (first, last) in zip(sums, spans, strict=True):
             self._sums[first:last].sum(0, out=total)
-        scores, talkers = self._pairwise(sums), np.arange(self.talkers)
+        scores = self._pairwise(sums)
+        talkers = np.arange(self.talkers)
         lengths = np.array([last - first for first, last in spans])
         level = self._sums[: self._step(None), talkers, talkers].mean(0)
         heard = sums[:, talkers, talkers] > np.outer(lengths, level) * 10 ** (SILENT_DB / 10)
@@ -142,7 +146,8 @@ class Tally:
         return matched, matched - scores[..., -1]
 
     def _pairwise(self, sums: np.ndarray) -> np.ndarray:
-        energy, count = sums.diagonal(axis1=-2, axis2=-1), self.talkers
+        energy = sums.diagonal(axis1=-2, axis2=-1)
+        count = self.talkers
         return _from_sums(energy[..., :count, None], energy[..., None, count:], sums[..., :count, count:])
 
     def _step(self, time: float | None) -> int:

@@ -152,7 +152,8 @@ class Comparison:
     def _open(self) -> Inputs:
         session = self.session
         try:
-            files, references = session.files, session.references
+            files = session.files
+            references = session.references
             if session.scene:
                 arguments = (session.scene, self.shared, self.folder / SCENE_FOLDER)
                 files, references = self._workers.call(f"{_HERE}.inputs:render", *arguments, stop=self._stop)
@@ -184,7 +185,8 @@ class Comparison:
 
     def _sight(self) -> Cues:
         """The session's cues, with what finds the same people among any variant's outputs."""
-        cues, settings = self._cues, self.session.settings
+        cues = self._cues
+        settings = self.session.settings
         if all(cues.sighting(*mention) for mention in cues.mentions()):
             return cues
         arguments = (self.opened.result(), settings, cues, self.session.state(settings))

@@ -37,14 +37,16 @@ class Evaluation:
     """Of one variant on one take. Without `interim`, only the share that is done is told before the end."""
 
     def __init__(self, inputs: Inputs, outputs: int, setup: Setup | None, tell: Tell, interim: bool) -> None:
-        self.inputs, self.setup = inputs, setup
+        self.inputs = inputs
+        self.setup = setup
         self.block = round(BLOCK_SECONDS * inputs.take.rate)
         self.samples = 0
         self.scorer = None
         if inputs.references:
             extraction = bool(setup and Trait.EXTRACTS in setup.settings.info.traits)
             self.scorer = Scorer(inputs.take.rate, len(inputs.references), outputs, extraction, inputs.moves)
-        self._tell, self._interim = tell, interim
+        self._tell = tell
+        self._interim = interim
         self._found = np.zeros(outputs, bool)
         self._sketch = [np.zeros((0, outputs), np.float32)]
         self._told = -math.inf
@@ -52,7 +54,9 @@ class Evaluation:
 
     def add(self, outputs: np.ndarray) -> None:
         """The next (samples, outputs)."""
-        take, references, start = self.inputs.take, self.inputs.references, self.samples
+        take = self.inputs.take
+        references = self.inputs.references
+        start = self.samples
         if not np.isfinite(outputs).all():
             raise InputError(f"its output stopped being finite at {start / take.rate:.0f} s")
         self._found |= outputs.any(0)

@@ -137,7 +137,8 @@ class _Watcher(Evaluation):
         """NaN for an output with no filter."""
         if not self._array:
             return
-        filters, frequencies = self.pipeline.separator.view().filters, self.setup.frequencies
+        filters = self.pipeline.separator.view().filters
+        frequencies = self.setup.frequencies
         used = filters.any((1, 2))
         if not used.any():
             return

@@ -54,7 +54,8 @@ class Stopwatch(event.Listener):
 
     def cost(self) -> Cost:
         """NaN where no block was counted."""
-        hop, rate = self._setup.hop, self._setup.rate
+        hop = self._setup.hop
+        rate = self._setup.rate
         with np.errstate(invalid="ignore", divide="ignore"):
             whole, marked = (
                 np.divide(*sums) + self._learning / self._position

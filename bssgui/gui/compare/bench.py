@@ -199,7 +199,10 @@ class Bench(QObject):
             self.comparison.cancel()
             self._chores.submit(_clear_up, self.comparison)
         self.comparison = self.inputs = self._listener = self._heard = None
-        self.rows, self.row, self.column, self.mixture_heard = [], 0, 0, False
+        self.rows = []
+        self.row = 0
+        self.column = 0
+        self.mixture_heard = False
         self._told.clear()
 
     def _refresh_soon(self) -> None:
@@ -245,7 +248,8 @@ class Bench(QObject):
         self.moved.emit()
 
     def _show_cursor(self) -> None:
-        position, (start, end) = self.status.position, self.span
+        position = self.status.position
+        (start, end) = self.span
         if not start <= position <= end:
             self.show_span(position - 0.1 * (end - start), end - start)
         self.moved.emit()

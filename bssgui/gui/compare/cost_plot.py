@@ -22,14 +22,16 @@ class CostPlot(Plot):
         bench.changed.connect(self.redraw)
 
     def draw_backdrop(self, painter: QPainter) -> None:
-        results, look = self.bench.results, theme.current()
+        results = self.bench.results
+        look = theme.current()
         columns, dearest = cost_bars(results)
         if not columns:
             axes.write(painter, self.width() / 2, self.height() / 2, "Measured as each variant finishes")
             return
         caption = "CPU per frame: overall (pale), after the mark" if len(columns) > 1 else "CPU per frame"
         write_within(painter, MARGIN, 12, self.width() - MARGIN, caption)
-        pitch, left = min(54, (self.height() - 28) / len(results)), MARGIN + LETTER + 8
+        pitch = min(54, (self.height() - 28) / len(results))
+        left = MARGIN + LETTER + 8
         named = pitch > 13 * (len(columns) + 1) + 5
         name_lines = 1 if named else 0
         if self.on_paper and not named:  # a figure has no table beside it to name the letters
@@ -43,7 +45,8 @@ class CostPlot(Plot):
                 name = MARGIN + LETTER + 6
                 write_within(painter, name, 26 + (index + 0.5) * pitch, left - name - 4, result.variant.label)
             for line, column in enumerate(columns, name_lines):
-                value, middle = column.values[index], y + 13 * line
+                value = column.values[index]
+                middle = y + 13 * line
                 width = (self.width() - left - VALUE) * value / dearest if value > 0 else 0
                 colour = theme.tint(variant_colour(index), 1 if column is columns[-1] else 0.4)
                 painter.fillRect(QRectF(left, middle - 4.5, width, 9), colour)

@@ -95,7 +95,9 @@ class TimePlot(Plot):
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         assert event
-        (start, end), turn, point = self.bench.span, event.angleDelta(), event.position()
+        (start, end) = self.bench.span
+        turn = event.angleDelta()
+        point = event.position()
         if abs(turn.x()) > abs(turn.y()) or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self.bench.show_span(start - (turn.x() or turn.y()) / NOTCH * (end - start) / 8, end - start)
         else:
@@ -104,7 +106,8 @@ class TimePlot(Plot):
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         if event and event.button() == Qt.MouseButton.LeftButton:
-            self._pressed, self._dragged = (event.position(), self.bench.span), False
+            self._pressed = (event.position(), self.bench.span)
+            self._dragged = False
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         if event and self._pressed:
@@ -117,6 +120,7 @@ class TimePlot(Plot):
                 )
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
-        pressed, self._pressed = self._pressed, None
+        pressed = self._pressed
+        self._pressed = None
         if event and pressed and not self._dragged:
             self.click(pressed[0], bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))

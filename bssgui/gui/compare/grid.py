@@ -53,7 +53,8 @@ class Grid(TimePlot):
 
     def click(self, point: QPointF, keep_time: bool) -> None:
         row, column = self._locate(point)
-        on_names, on_titles = point.x() < LEFT, point.y() < TOP
+        on_names = point.x() < LEFT
+        on_titles = point.y() < TOP
         self.bench.choose(None if on_titles else row, None if on_names else column)
         super().click(point, keep_time or on_names or on_titles)
         if (result := self.bench.result) and result.traceback and not (on_names or on_titles):
@@ -136,7 +137,9 @@ class Grid(TimePlot):
         return max(row, 0), max(column, INPUT)
 
     def _draw_title(self, painter: QPainter, column: int) -> None:
-        bench, look, area = self.bench, theme.current(), self.cell(0, column)
+        bench = self.bench
+        look = theme.current()
+        area = self.cell(0, column)
         left = area.left()
         if column == INPUT:
             known = bench.inputs and bench.inputs.references
@@ -166,7 +169,8 @@ class Grid(TimePlot):
         painter.setFont(theme.font(11))
 
     def _draw_cell(self, painter: QPainter, area: QRectF, row: Row, column: int) -> None:
-        bench, look = self.bench, theme.current()
+        bench = self.bench
+        look = theme.current()
         result = None if column == INPUT else bench.results[column]
         painter.fillRect(area, QColor(look.window))
         if not (bench.inputs and (track := bench.track(row, column))):
@@ -177,7 +181,8 @@ class Grid(TimePlot):
         bench.pictures.draw(painter, "grid", area, track, bench.span, bench.inputs, until)
         for mark in result.marks(row.outputs[result]) if result else ():
             if bench.span[0] <= mark.time <= bench.span[1]:
-                x, mine = round(x_of(area, bench.span, mark.time)), mark.by == "user"
+                x = round(x_of(area, bench.span, mark.time))
+                mine = mark.by == "user"
                 colour = theme.DARK.source(row.number)  # over a picture that is dark in either theme
                 painter.setPen(QPen(colour, 2, Qt.PenStyle.SolidLine if mine else Qt.PenStyle.DotLine))
                 painter.drawLine(QPointF(x, area.top() + 1), QPointF(x, area.bottom() - 1))

@@ -32,7 +32,9 @@ class Overview(Plot):
         return QRectF(grid.LEFT, 3, self.width() - grid.LEFT - grid.RIGHT - grid.GAP, HEIGHT - 23)
 
     def draw_backdrop(self, painter: QPainter) -> None:
-        bench, area, whole = self.bench, self.area, (0, self.bench.seconds)
+        bench = self.bench
+        area = self.area
+        whole = (0, self.bench.seconds)
         if not (bench.inputs and bench.comparison):
             return
         bench.pictures.draw(painter, "overview", area, bench.inputs.mixture, whole, bench.inputs, whole[1])
@@ -48,7 +50,10 @@ class Overview(Plot):
         axes.write(painter, 32, area.center().y(), "Mixture", axes.LEFT, theme.current().text)
 
     def draw(self, painter: QPainter) -> None:
-        bench, look, area, whole = self.bench, theme.current(), self.area, (0, self.bench.seconds)
+        bench = self.bench
+        look = theme.current()
+        area = self.area
+        whole = (0, self.bench.seconds)
         if self.on_paper or not bench.inputs:
             return
         left, right = (x_of(area, whole, time) for time in bench.span)

@@ -23,8 +23,10 @@ class Panels(QSplitter):
     def __init__(self, bench: Bench, ask_for_references: Callable[[], None]) -> None:
         super().__init__()
         self._bench = bench
-        self.scores, self.table = ScorePlot(bench), ScoreTable(bench)
-        self.beams, self.cost = BeamPlot(bench), CostPlot(bench)
+        self.scores = ScorePlot(bench)
+        self.table = ScoreTable(bench)
+        self.beams = BeamPlot(bench)
+        self.cost = CostPlot(bench)
         self.whose = choice(
             "Whose score", "The mean over the talkers, or the chosen row's own", self._choose_whose
         )
@@ -64,7 +66,8 @@ class Panels(QSplitter):
         bench.changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        bench, inputs = self._bench, self._bench.inputs
+        bench = self._bench
+        inputs = self._bench.inputs
         chosen = bench.rows[bench.row] if bench.rows else None
         self.scores.talker = self.table.talker = chosen.reference if chosen and self._alone else None
         self.table.refresh()

@@ -35,7 +35,9 @@ class ScorePlot(TimePlot):
         return QRectF(LEFT, top, self.width() - LEFT - RIGHT, max(10, self.height() - top - BOTTOM))
 
     def draw_backdrop(self, painter: QPainter) -> None:
-        bench, look, area = self.bench, theme.current(), self.area_at()
+        bench = self.bench
+        look = theme.current()
+        area = self.area_at()
         curves = self._curves()
         low, high = scale = score_range(np.concatenate([[], *(curve for _, curve in curves.values())]))
         levels = ticks(scale, area.height() / 24)
@@ -94,7 +96,8 @@ class ScorePlot(TimePlot):
 
     def _draw_letters(self, painter: QPainter, area: QRectF, ends: dict[int, float]) -> None:
         """At the curves' ends, pushed apart where they would overlap."""
-        order, pitch = sorted(ends, key=ends.__getitem__), LETTER + 1
+        order = sorted(ends, key=ends.__getitem__)
+        pitch = LETTER + 1
         y = -np.inf
         for place, index in enumerate(order):
             y = min(max(ends[index], y + pitch), area.bottom() - pitch * (len(order) - 1 - place))

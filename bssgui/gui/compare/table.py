@@ -69,7 +69,8 @@ class ScoreTable(QTableWidget):
 
     def _fit_headers(self) -> None:
         """Numbers are never cut short: the table scrolls first. Names give way to their letters."""
-        across, results = self.horizontalHeader(), self.bench.results
+        across = self.horizontalHeader()
+        results = self.bench.results
         assert across is not None
         cells = [cell for measure in self._columns for cell in measure.cells]
         across.setMinimumSectionSize(max(map(self.fontMetrics().horizontalAdvance, cells), default=0) + 20)

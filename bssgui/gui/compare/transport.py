@@ -50,7 +50,9 @@ class Transport(QWidget):
         self.cancel = button("Stop", "Stop comparing, or start again", self._toggle_work, "link")
         self.loop.setCheckable(True)
         theme.set_role(self.play, "primary")
-        self.time, self.heard, self.note = label(role="muted"), label(role="strong"), _Note()
+        self.time = label(role="muted")
+        self.heard = label(role="strong")
+        self.note = _Note()
         self.title = label(role="muted")
         self.time.setFont(theme.font(12))
         layout = row(
@@ -82,7 +84,8 @@ class Transport(QWidget):
         self._bench.looping = self.loop.isChecked()
 
     def _refresh(self) -> None:
-        bench, status = self._bench, self._bench.status
+        bench = self._bench
+        status = self._bench.status
         if status.playing != self._playing:
             self._playing = status.playing
             icons.assign(self.play, "pause" if status.playing else "play", "#ffffff")
@@ -106,7 +109,8 @@ class Transport(QWidget):
         return " · ".join(filter(None, [name, bench.result.variant.title if bench.result else "Reference"]))
 
     def _note(self) -> str:
-        bench, comparison = self._bench, self._bench.comparison
+        bench = self._bench
+        comparison = self._bench.comparison
         if comparison and not comparison.finished:
             return f"Comparing… {comparison.share_done:.0%}"
         if bench.exporting and not bench.exporting.done():

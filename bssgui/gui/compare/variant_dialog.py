@@ -74,7 +74,8 @@ class VariantDialog(QDialog):
             self._settings = replace(self._settings, **changes)
         except InputError as error:
             self.problem.setText(f"Not changed: {error}.")
-        settings, info = self._settings, self._settings.info
+        settings = self._settings
+        info = self._settings.info
         method, words = spelling.split(settings.method)
         labels = {name: one.label for name, one in (METHODS | BASELINES | {method: info}).items()}
         fill(self.method, labels | {OWN: "Your own method…", FILES: "Another tool's results…"}, method)

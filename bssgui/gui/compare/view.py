@@ -48,7 +48,9 @@ class CompareView(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         describe(self, "Compare", "").setToolTip("")
         self.bench = bench = Bench(self)
-        self.transport, self.overview, self.grid = Transport(bench), Overview(bench), Grid(bench)
+        self.transport = Transport(bench)
+        self.overview = Overview(bench)
+        self.grid = Grid(bench)
         self.panels = Panels(bench, self._ask_for_references)
         self.setAcceptDrops(True)
         self.add = button(
@@ -180,7 +182,8 @@ class CompareView(QWidget):
             self.bench.choose(mixture=not self.bench.mixture_heard)
 
     def _map_keys(self) -> dict[int, Callable[[], object]]:
-        bench, key = self.bench, Qt.Key
+        bench = self.bench
+        key = Qt.Key
 
         def step(sign: int) -> None:
             bench.seek(bench.status.position + sign * SEEK_SHARE * (bench.span[1] - bench.span[0]))
@@ -204,7 +207,8 @@ class CompareView(QWidget):
         }
 
     def _refresh(self) -> None:
-        bench, session = self.bench, self.bench.session
+        bench = self.bench
+        session = self.bench.session
         exporting = bench.exporting and not bench.exporting.done()
         free = bool(bench.inputs and bench.comparison and not bench.comparison.cancelled and not exporting)
         self.add.setEnabled(free)
@@ -233,14 +237,16 @@ class CompareView(QWidget):
             )
 
     def _remove(self) -> None:
-        variants, index = self.bench.session.variants, self.bench.column
+        variants = self.bench.session.variants
+        index = self.bench.column
         self.bench.run(variants[:index] + variants[index + 1 :])
 
     def _ask_for_variant(self, title: str, start: Variant, index: int) -> None:
         VariantDialog(self, title, self.bench.session.shared, start, partial(self._put, index)).open()
 
     def _put(self, index: int, variant: Variant) -> None:
-        bench, variants = self.bench, self.bench.session.variants
+        bench = self.bench
+        variants = self.bench.session.variants
         if bench.inputs:
             take = bench.inputs.take
             Setup.resolve(variant.settings(bench.session.shared), take.channels, take.rate)

@@ -37,7 +37,8 @@ class ArrayDrawing(Plot):
         """Where each microphone is drawn."""
         if not self._array:
             return []
-        area, (x0, y0, _) = self._area, self._array.centre
+        area = self._area
+        (x0, y0, _) = self._array.centre
         scale = area.width() / 2 / self._reach
         return [area.center() + QPointF(x - x0, y0 - y) * scale for x, y, _ in self._array.points]
 

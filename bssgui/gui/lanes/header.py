@@ -44,11 +44,13 @@ class MovedButton(QAbstractButton):
     def show_state(self, lit: bool, wanted: bool) -> None:
         """`wanted` rings the button, as the demo does when it is time to press."""
         if (lit, wanted) != (self.lit, self.wanted):
-            self.lit, self.wanted = lit, wanted
+            self.lit = lit
+            self.wanted = wanted
             self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        look, colour = theme.current(), theme.current().source(self._output)
+        look = theme.current()
+        colour = theme.current().source(self._output)
         lit = self.lit or self.isDown()
         edge = colour if lit or self.underMouse() or self.wanted else QColor(look.faint)
         fill = theme.tint(colour, 0.25) if self.wanted else QColor(look.raised)

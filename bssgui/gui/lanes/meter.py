@@ -32,14 +32,16 @@ class Meter(QAbstractButton):
 
     def show_levels(self, peak: float, rms: float, clipped: bool) -> None:
         before = self._top(self._peak), self._top(self._rms)
-        self._peak, self._rms = max(FLOOR_DB, peak, self._peak - PEAK_FALL_DB), max(FLOOR_DB, rms)
+        self._peak = max(FLOOR_DB, peak, self._peak - PEAK_FALL_DB)
+        self._rms = max(FLOOR_DB, rms)
         if clipped:
             self.light(True)
         if before != (self._top(self._peak), self._top(self._rms)):
             self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
-        look, width = theme.current(), self.width()
+        look = theme.current()
+        width = self.width()
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(look.grid))
             painter.fillRect(QRect(0, LIGHT, width, 2), QColor(look.panel))

@@ -38,7 +38,8 @@ class MicrophoneDialog(QDialog):
     def __init__(self, settings: Settings, memory: QSettings, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Microphone")
-        self.settings, self._memory = settings, memory
+        self.settings = settings
+        self._memory = memory
         self._listed: tuple[Device, ...] | None = None
         self._devices: list[Device] = []
         self._metering: Microphone | None = None
@@ -59,11 +60,9 @@ class MicrophoneDialog(QDialog):
         self.note = label(role="caption", wrap=True)
         self.meter = button("Show levels", "Open the device, and meter each of its channels.", self._update)
         self.meter.setCheckable(True)
-        self.levels, self.heading, self.message = (
-            InputMeters(),
-            label(role="heading"),
-            label(role="warning", wrap=True),
-        )
+        self.levels = InputMeters()
+        self.heading = label(role="heading")
+        self.message = label(role="warning", wrap=True)
         self.start = button("Start", "Capture from this device, and separate it.", self.accept, "primary")
         self._lay_out()
 
@@ -80,7 +79,8 @@ class MicrophoneDialog(QDialog):
 
     def done(self, result: int) -> None:
         if result == QDialog.DialogCode.Accepted and (device := self._device):
-            self.microphone, self.settings = self._microphone(device), self._settings()
+            self.microphone = self._microphone(device)
+            self.settings = self._settings()
             remember(self._memory, Choice(self.microphone, self.array.array(), self.mics.text()))
         self.engine.close()  # now, so that the device is free for the window's engine
         super().done(result)
@@ -141,8 +141,10 @@ class MicrophoneDialog(QDialog):
         self._trouble = ""
 
     def _list(self, devices: tuple[Device, ...]) -> None:
-        before, known = self._device, self._devices
-        self._listed, self._devices = devices, [device for device in devices if device.inputs]
+        before = self._device
+        known = self._devices
+        self._listed = devices
+        self._devices = [device for device in devices if device.inputs]
         self.devices.blockSignals(True)
         self.devices.clear()
         for device in self._devices:
@@ -163,7 +165,8 @@ class MicrophoneDialog(QDialog):
 
     def _show_device(self) -> None:
         if device := self._device:
-            preset, usual = suggest_preset(device.name), recall(self._memory, device)
+            preset = suggest_preset(device.name)
+            usual = recall(self._memory, device)
             plain = Microphone(device.name, device.host)
             if preset and not usual:
                 usual = Choice(replace(plain, inputs=min(preset.inputs, device.inputs)), preset.geometry, "")
@@ -198,7 +201,9 @@ class MicrophoneDialog(QDialog):
 
     def _settings(self) -> Settings:
         """The window's, less what these microphones cannot do."""
-        array, typed, old = self.array.array(), self.mics.text().strip(), self.settings
+        array = self.array.array()
+        typed = self.mics.text().strip()
+        old = self.settings
         mics = parse_channels(typed) if typed else None
         count = len(mics or array or range(self._channels or MOST_INPUTS))
         return replace(
@@ -214,15 +219,20 @@ class MicrophoneDialog(QDialog):
         device = self._device
         wanted = self._microphone(device) if device and self.meter.isChecked() else None
         if wanted != self._metering:
-            self._metering, self._trouble = wanted, ""
+            self._metering = wanted
+            self._trouble = ""
             self._outdated = self.engine.snapshot.stream.number if self.engine.snapshot.stream else 0
             self.engine.send(commands.OpenMicrophone(wanted, None) if wanted else commands.Close())
         self._show_state()
 
     def _show_state(self) -> None:
-        device, snapshot, array = self._device, self.engine.snapshot, self.array.array()
-        stream, channels = self._stream, self._channels
-        mics, mismatch = tuple(range(channels)), ""
+        device = self._device
+        snapshot = self.engine.snapshot
+        array = self.array.array()
+        stream = self._stream
+        channels = self._channels
+        mics = tuple(range(channels))
+        mismatch = ""
         try:
             settings = self._settings()
             if channels:

@@ -234,7 +234,8 @@ class FloorPlan(Plot):
     def _label_boxes(self, point: QPointF, centre: QPointF, width: float) -> list[QRectF]:
         """Places for a label within the picture, the one away from the array first."""
         turn = math.atan2(point.y() - centre.y(), point.x() - centre.x())
-        below, across = math.copysign(26, turn), math.copysign(width / 2 + 17, math.cos(turn))
+        below = math.copysign(26, turn)
+        across = math.copysign(width / 2 + 17, math.cos(turn))
         lean = 0.3 * width * math.cos(turn)
         boxes = [
             QRectF(

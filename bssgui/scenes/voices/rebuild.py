@@ -40,7 +40,9 @@ if __name__ == "__main__":
         speech = np.frombuffer(
             ffmpeg(coded, *("-f", "g722", "-i", "-", "-af", "highpass=60", "-f", "f32le", "-")), "<f4"
         )
-        random, spoken, said = np.random.default_rng(turn), np.zeros(0), phrases(speech)
+        random = np.random.default_rng(turn)
+        spoken = np.zeros(0)
+        said = phrases(speech)
         for phrase in said[turn * len(said) // 10 :]:  # each starts elsewhere in the text
             if len(spoken) < SECONDS * RATE:
                 pause = np.zeros(round(RATE * random.uniform(*PAUSE_SECONDS)))

@@ -35,7 +35,8 @@ class Batch(WholeFileMethod):
         """(frames, bins, mics) -> (frames, bins, outputs), as the reference mic hears them."""
 
     def learn(self, frames: Callable[[], Iterator[np.ndarray]], count: int, progress: Progress) -> None:
-        setup, iterations = self.setup, self._values["iterations"]
+        setup = self.setup
+        iterations = self._values["iterations"]
         most = MOST_PRODUCTS / setup.bins / (len(setup.mics) * max(len(setup.mics), setup.outputs))
         self.refuse_beyond(count * setup.hop / setup.rate, most * setup.hop / setup.rate)
         every = np.array([frame.T for frame in frames()], np.complex64)

@@ -70,7 +70,8 @@ class DelayAndSum(Method):
         return self._finder.suspect()
 
     def _aim(self) -> None:
-        setup, array = self.setup, self.setup.settings.array
+        setup = self.setup
+        array = self.setup.settings.array
         azimuths = self._finder.view().azimuths(setup)
         assert array and azimuths
         aimed = {output: azimuths[output] for output in self.speaking() if azimuths[output] is not None}

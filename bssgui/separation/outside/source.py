@@ -42,7 +42,8 @@ def locate(place: str) -> Path | None:
     """The file of a module is found without importing its packages."""
     if is_file(place):
         return Path(place).expanduser()
-    folders, spec = None, None
+    folders = None
+    spec = None
     for part in place.split("."):
         spec = PathFinder.find_spec(part, folders)
         if spec is None:

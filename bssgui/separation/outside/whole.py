@@ -75,7 +75,8 @@ class OwnFunction(WholeFileMethod):
         self._outputs = np.zeros((setup.outputs, 0), np.float32)  # with the silence that frame 0 starts with
 
     def listen(self, blocks: Callable[[], Iterable[np.ndarray]], samples: int) -> None:
-        setup, name = self.setup, self.setup.settings.info.label
+        setup = self.setup
+        name = self.setup.settings.info.label
         self.refuse_beyond(samples / setup.rate, MOST_SAMPLES / len(setup.mics) / setup.rate)
         mixture = np.concatenate([np.asarray(block, float)[:, setup.mics] for block in blocks()])
         np.nan_to_num(mixture, copy=False, posinf=0, neginf=0)

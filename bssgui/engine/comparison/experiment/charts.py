@@ -25,7 +25,8 @@ def all_charts(findings: Findings) -> list[Chart]:
 
 
 def sweep_charts(findings: Findings) -> list[Chart]:
-    experiment, charts = findings.experiment, []
+    experiment = findings.experiment
+    charts = []
     if not len(findings.times):
         return []
     if sweep := experiment.room_sweep:

@@ -144,7 +144,8 @@ class Experiment:
         return tuple(dict.fromkeys(variant for base in methods for variant in sweep.variants(base)))
 
     def _lay_out(self) -> list[Case]:
-        request, sweep = self.request, self.room_sweep
+        request = self.request
+        sweep = self.room_sweep
         seeds = [None] if request.rooms is None else list(range(request.seed, request.seed + request.rooms))
         cases = []
         for take in self._takes or [""]:
@@ -186,7 +187,8 @@ class Experiment:
         return replace(room, settings=settings, oracle=session.oracle)
 
     def _plan(self, take: str, seed: int | None, level: str) -> Plan:
-        request, session = self.request, self._open(take)
+        request = self.request
+        session = self._open(take)
         if request.images and request.references:
             raise InputError("--reference is not needed: source images and scenes bring their own")
         if self._simulated:

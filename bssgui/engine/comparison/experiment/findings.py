@@ -130,7 +130,8 @@ class Findings:
 
     def differences(self) -> list[Column]:
         """A cell for each of `compared`: its mean lead over its baseline."""
-        arms, shown = self.compared(), [name for name in self.measures() if name in PAIRED]
+        arms = self.compared()
+        shown = [name for name in self.measures() if name in PAIRED]
         if not arms or not shown:
             return []
         gains = {name: [self.gains(arm, self.baseline(arm), name) for arm in arms] for name in shown}

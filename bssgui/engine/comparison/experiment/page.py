@@ -27,7 +27,8 @@ def check_room(folder: Path, overwrite: bool) -> None:
 
 def write_report(findings: Findings, folder: Path, linked: bool) -> None:
     """With `linked`, each case has a report of its own in `folder`."""
-    experiment, unit = findings.experiment, findings.experiment.unit
+    experiment = findings.experiment
+    unit = findings.experiment.unit
     folder.mkdir(parents=True, exist_ok=True)
     files = {
         writing.SUMMARY: ((unit, *tables.SUMMARY_HEADER), _summary(findings)),

@@ -78,7 +78,8 @@ def _with_mics(scene: Scene, mics: float) -> Scene:
     """A line keeps its spacing. Any other array becomes a circle as wide."""
     if mics % 1:
         raise InputError(f"mics must be a whole number, not {mics:g}")
-    array, facing = scene.array, front(scene.array.positions)
+    array = scene.array
+    facing = front(scene.array.positions)
     if facing is None:
         return replace(scene, array=circle(int(mics), array.radius))
     return replace(scene, array=line(int(mics), array.aperture / (len(array) - 1)).rotated(facing - 90))

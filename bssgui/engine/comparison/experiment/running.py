@@ -80,7 +80,8 @@ class Runner:
     def _compare(
         self, case: Case, plan: Plan, variants: list[Variant], kept: dict[str, Outcome], workers: Workers
     ) -> Entry:
-        experiment, folder = self.experiment, self.folder / case.folder_name
+        experiment = self.experiment
+        folder = self.folder / case.folder_name
         with ExitStack() as stack:
             if not experiment.audio:
                 folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bssgui-room-")))
@@ -98,7 +99,8 @@ class Runner:
             _check(comparison, plan)
             comparison.run(variants)
             comparison.wait()
-            rows, finished = comparison.rows(), [result for result in comparison.results if result.finished]
+            rows = comparison.rows()
+            finished = [result for result in comparison.results if result.finished]
             fresh = {
                 result.variant.name: Outcome.of(result, rows, comparison.moments()) for result in finished
             }
@@ -117,7 +119,8 @@ class Runner:
 
 def _check(comparison: Comparison, plan: Plan) -> None:
     """Refuse at once what would spoil the whole take."""
-    session, inputs = plan.session, comparison.opened.result()
+    session = plan.session
+    inputs = comparison.opened.result()
     take = inputs.take
     if inputs.refusal:
         raise InputError(inputs.refusal)

@@ -53,7 +53,9 @@ def export(comparison: Comparison, folder: Path) -> None:
 
 
 def write_report(comparison: Comparison, folder: Path, sweeps: Sequence[Chart] = ()) -> None:
-    inputs, results, rows = comparison.inputs, list(comparison.results), comparison.rows()
+    inputs = comparison.inputs
+    results = list(comparison.results)
+    rows = comparison.rows()
     assert inputs
     folder.mkdir(parents=True, exist_ok=True)
     if inputs.references:
@@ -84,7 +86,8 @@ def write_report(comparison: Comparison, folder: Path, sweeps: Sequence[Chart] =
 
 
 def _described(result: Result) -> str:
-    settings, setup = result.settings, result.setup
+    settings = result.settings
+    setup = result.setup
     if not setup:
         return f"Another tool's results, read from {result.variant.outputs}."
     timing = "causal" if settings.causal else "not causal: it learns from the whole take first"

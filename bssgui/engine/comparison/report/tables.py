@@ -199,7 +199,8 @@ def summary_rows(results: Sequence[Result], rows: Sequence[Row]) -> Iterator[tup
             *(number_cell(value, 1) for value in cost_values(result).values()),
         )
         for row in rows:
-            output, talker = row.outputs.get(result), row.reference
+            output = row.outputs.get(result)
+            talker = row.reference
             scored = scores is not None and talker is not None
             missed = scores is not None and talker is not None and scores.judged[talker]
             if output == THE_REST or (output is None and not missed):

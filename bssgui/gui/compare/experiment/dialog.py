@@ -49,7 +49,9 @@ class ExperimentDialog(QDialog):
         self._timer.setInterval(POLL_MS)
         self._timer.timeout.connect(self._poll)
 
-        self.form, self.figures, self.tables = Form(session, figure), Figures(), Tables()
+        self.form = Form(session, figure)
+        self.figures = Figures()
+        self.tables = Tables()
         self.start = button("Run", "Start, stop, or go on from where it stopped", self._toggle, "primary")
         self.start.setDefault(True)
         self.export = button("Export…", "Write the report, tables and figures to a new folder", self._export)
@@ -154,7 +156,8 @@ class ExperimentDialog(QDialog):
             self._finish()
 
     def _poll(self) -> None:
-        job, findings = self._job, self.findings
+        job = self._job
+        findings = self.findings
         if job and job.done:
             self._finish()
             job.result()
@@ -178,7 +181,8 @@ class ExperimentDialog(QDialog):
         self._empty.setText(UNSCORED if findings.rooms else "The figures fill in room by room.")
         self.note.setText(findings.experiment.request.note)
         experiment = findings.experiment
-        done, total = len(findings.entries), counted(len(experiment.cases), experiment.unit)
+        done = len(findings.entries)
+        total = counted(len(experiment.cases), experiment.unit)
         self.status.setText(f"{done} of {total} done.")
         self._refresh()
 

@@ -147,7 +147,8 @@ class Form(QWidget):
         )
 
     def _fill_in(self) -> None:
-        session, paper = self._session, FIGURES.get(self._figure)
+        session = self._session
+        paper = FIGURES.get(self._figure)
         self._choose_source(self._source)
         if paper:
             variants = figure_request(self._figure).methods
