@@ -115,7 +115,8 @@ class Scorer:
             order[late] = np.where(pairs >= 0, free[pairs], -1)
         return order
 
-    def scores(self) -> Scores:
+    def scores(self, interim: bool = False) -> Scores:
+        """`interim` scores leave iSDR and iSIR as NaN, since solving for them takes most of the time."""
         tally = self.tally
         order = self.order()
         judged = order == 0 if self._extraction else np.ones(len(order), bool)
@@ -127,9 +128,8 @@ class Scorer:
         reach = max(CURVE_SECONDS / 2, step)
         spans = list(pairwise([*(time for time in self._moves if time < tally.seconds), tally.seconds]))
         si_sdr, si_sdri = matched.tally.stretches(edges[:-1], edges[1:], matched.order)
-        isdr, isir = (
-            np.where(missed & tally.heard(), 0, gains) for gains in self._bss_eval.improvements(order)
-        )
+        gains = np.full((2, len(order)), np.nan) if interim else self._bss_eval.improvements(order)
+        isdr, isir = np.where(missed & tally.heard(), 0, gains)
         return Scores(
             order=order,
             judged=judged,

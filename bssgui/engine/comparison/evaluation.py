@@ -20,7 +20,7 @@ from bssgui.separation.setup import Setup
 
 BLOCK_SECONDS = 0.5
 SKETCH_SAMPLES = 1 << 15
-NEWS_SECONDS, SCORES_SECONDS = 0.25, 4.0  # of wall time between reports, and between interim scores
+NEWS_SECONDS, SCORES_SECONDS = 0.25, 1.0  # of wall time between reports, and between interim scores
 
 Tell = Callable[[VariantProgress | None], None]  # raises to cancel
 
@@ -80,7 +80,7 @@ class Evaluation:
         elif now - self._scored < SCORES_SECONDS:
             self._tell(self.progress())
         else:
-            self._tell(self.scored())
+            self._tell(self.scored(interim=True))
             self._scored = time.monotonic()
 
     def progress(self) -> VariantProgress:
@@ -93,5 +93,5 @@ class Evaluation:
             order=self.scorer.order() if self.scorer else None,
         )
 
-    def scored(self) -> VariantProgress:
-        return replace(self.progress(), scores=self.scorer.scores() if self.scorer else None)
+    def scored(self, interim: bool = False) -> VariantProgress:
+        return replace(self.progress(), scores=self.scorer.scores(interim) if self.scorer else None)

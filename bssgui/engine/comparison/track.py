@@ -47,7 +47,7 @@ class FileTrack:
         """(count, ROWS) uint8 over the dB range `shown`, between two times in seconds."""
         with self.open() as recording:
             averaged = int(np.clip((end - start) / count / STEP_SECONDS, 1, MOST_AVERAGED))
-            centres = np.linspace(start, end, 2 * count * averaged + 1)[1::2] * recording.rate
+            centres = np.rint(np.linspace(start, end, 2 * count * averaged + 1)[1::2] * recording.rate)
             written = centres[centres < recording.samples]
             levels = np.zeros((len(centres), ROWS), np.uint8)
             if len(written):

@@ -26,7 +26,7 @@ from bssgui.gui.compare.listener import Listener, Status
 from bssgui.gui.compare.pictures import Pictures
 from bssgui.ticks import Span
 
-REFRESH_MS = 50  # news from the workers is gathered for this long
+REFRESH_MS = 200  # news from the workers is gathered for this long
 SHORTEST_SPAN = 0.25  # seconds
 LARGE_TAKE = 100 * 1024**2  # bytes; the outputs of a larger one avoid the temporary folder, which may be RAM
 INPUT = -1  # the column of the references, or of the mixture

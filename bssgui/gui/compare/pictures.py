@@ -5,21 +5,23 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Hashable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
 from PyQt6.QtCore import QObject, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QImage, QPainter
 
 from bssgui.engine.comparison.inputs import Inputs
 from bssgui.engine.comparison.track import FileTrack
+from bssgui.engine.snapshot import ROWS
 from bssgui.errors import InputError
 from bssgui.gui import theme
 from bssgui.gui.plots.colours import to_image
 from bssgui.ticks import Span
 
-NEWS_SECONDS = 0.08  # each `arrived` costs a repaint, so they are not told of one by one
+NEWS_SECONDS = 0.2  # each `arrived` costs a repaint, so they are not told of one by one
 STEPS = 32  # in which the picture of a growing file is brought up to date
+EDGE_SECONDS = 0.1  # before the end of a growing file, a column's window reaches into what is still to come
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,25 @@ class _Want:
     height: int
     until: float  # the time up to which the file has been written
 
-    def render(self) -> QImage:
-        return to_image(self.track.spectrogram(*self.span, self.width, self.shown)).scaled(
-            self.width, self.height, transformMode=Qt.TransformationMode.SmoothTransformation
-        )
+
+@dataclass(frozen=True)
+class _Picture:
+    want: _Want
+    levels: np.ndarray  # (columns, rows) uint8
+    image: QImage
+
+    @classmethod
+    def make(cls, want: _Want, earlier: _Picture | None = None) -> _Picture:
+        """Of a file that has grown since the `earlier` picture, only the new columns are worked out."""
+        start, end = want.span
+        seconds = (end - start) / want.width  # per column
+        kept = np.zeros((0, ROWS), np.uint8)
+        if earlier and replace(earlier.want, until=want.until) == want:
+            kept = earlier.levels[: max(0, int((earlier.want.until - start - EDGE_SECONDS) / seconds))]
+        fresh = want.track.spectrogram(start + len(kept) * seconds, end, want.width - len(kept), want.shown)
+        levels = np.concatenate([kept, fresh])
+        smooth = Qt.TransformationMode.SmoothTransformation
+        return cls(want, levels, to_image(levels).scaled(want.width, want.height, transformMode=smooth))
 
 
 class Pictures(QObject):
@@ -44,7 +61,7 @@ class Pictures(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._made: dict[Hashable, tuple[_Want, QImage]] = {}
+        self._made: dict[Hashable, _Picture] = {}
         self._wanted: dict[Hashable, _Want] = {}
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None  # lives only while something is wanted
@@ -71,18 +88,19 @@ class Pictures(QObject):
         whole = _Want(track, (0, seconds), inputs.shown_range, *size, _stepped((0, seconds), until))
         zoomed = replace(whole, span=span, until=_stepped(span, until))
         if theme.current() is theme.PAPER:
-            layers = [(zoomed, zoomed.render())] if until else []
+            layers = [_Picture.make(zoomed)] if until else []
         else:
             wants: dict[Hashable, _Want] = {(place, track, "whole"): whole}
             if span != whole.span:
                 wants = {(place, track, "zoomed"): zoomed, **wants}  # made first, and drawn last
             self._ask(wants)
             layers = [self._made[key] for key in reversed(wants) if key in self._made]
-        for want, image in layers:
+        for layer in layers:
+            want = layer.want
             start, end = max(span[0], want.span[0]), min(span[1], want.until)
             if start < end:
-                source = _part(QRectF(image.rect()), want.span, start, end)
-                painter.drawImage(_part(area, span, start, end), image, source)
+                source = _part(QRectF(layer.image.rect()), want.span, start, end)
+                painter.drawImage(_part(area, span, start, end), layer.image, source)
 
     def clear(self) -> None:
         with self._lock:
@@ -95,7 +113,7 @@ class Pictures(QObject):
     def _ask(self, wants: dict[Hashable, _Want]) -> None:
         with self._lock:
             for key, want in wants.items():
-                if want.until > want.span[0] and (key not in self._made or self._made[key][0] != want):
+                if want.until > want.span[0] and (key not in self._made or self._made[key].want != want):
                     self._wanted[key] = want
             if self._wanted and not self._thread:
                 self._thread = threading.Thread(target=self._work, daemon=True)
@@ -109,11 +127,12 @@ class Pictures(QObject):
                     self._thread = None
                     return
                 key, want = next(iter(self._wanted.items()))
-            image = QImage()
-            with suppress(InputError, OSError):  # a variant that was removed meanwhile, or a damaged file
-                image = want.render()
+            try:
+                picture = _Picture.make(want, self._made.get(key))
+            except (InputError, OSError):  # a variant that was removed meanwhile, or a damaged file
+                picture = _Picture(want, np.zeros((0, ROWS), np.uint8), QImage())
             with self._lock:
-                self._made[key] = (want, image)
+                self._made[key] = picture
                 if (newest := self._wanted.pop(key, want)) != want:
                     self._wanted[key] = newest  # last in the queue, so that every cell has its turn
                 last = not self._wanted

@@ -13,7 +13,9 @@ from PyQt6.QtGui import QColor
 from bssgui.arrays import circle, write_geometry
 from bssgui.cli.main import main
 from bssgui.engine import opening
+from bssgui.engine.comparison.track import FileTrack
 from bssgui.gui import theme
+from bssgui.gui.compare.pictures import _Picture, _Want
 from bssgui.gui.plots.colours import to_levels
 from bssgui.gui.settings_form import SettingsForm
 from bssgui.separation.methods import METHODS
@@ -95,6 +97,17 @@ def test_ticks_are_few_and_within_the_span(low, width, most):
     values = ticks((low, low + width), most)
     assert len(values) <= most + 1
     assert all(low - 1e-4 <= value <= low + width + 1e-4 for value in values)
+
+
+def test_the_picture_of_a_growing_file_ends_as_if_it_were_made_at_once(qapp, tmp_path):
+    sound = 0.1 * np.random.default_rng(0).normal(size=10 * 8000)
+    want = _Want(FileTrack((tmp_path / "a.wav",)), (0, 10), (-80, -20), 200, 50, 0)
+    picture = None
+    for seconds in (3, 7, 10):
+        sf.write(tmp_path / "a.wav", sound[: seconds * 8000], 8000)
+        picture = _Picture.make(replace(want, until=seconds), picture)
+    assert picture.levels.all(1).any()
+    assert np.array_equal(picture.levels, _Picture.make(picture.want).levels)
 
 
 def test_the_clock_carries():

@@ -7,6 +7,7 @@ import math
 import textwrap
 import threading
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +26,7 @@ PANEL_INCHES = {"curves": 2.2, "sweep": 2.1, "polar": 2.0}  # high
 LEGEND_LINE_INCHES, LETTER_INCHES = 0.17, 0.058
 MARKERS_PER_CURVE = 7
 MOST_NAMED_MOMENTS = 3
+_UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _LOCK = threading.Lock()  # Matplotlib's settings are global
 
 
@@ -43,12 +45,27 @@ def render(
     chart: Chart, kind: str, look: Look = PRINT, inches: tuple[float, float] | None = None, dpi: float = 300
 ) -> bytes:
     """The content of a "pdf", "svg" or "png" file."""
-    buffer = io.BytesIO()
-    undated: Any = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)
+    return render_each(chart, [kind], look, inches, dpi)[kind]
+
+
+def render_each(
+    chart: Chart,
+    kinds: Sequence[str],
+    look: Look = PRINT,
+    inches: tuple[float, float] | None = None,
+    dpi: float = 300,
+) -> dict[str, bytes]:
+    """The same for several kinds. The figure is laid out once, which is most of the work."""
+    contents = {}
     with _LOCK, mpl.rc_context(_settings(look)), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # of a glyph that the font lacks, or a crowded layout
-        _figure(chart, look, inches).savefig(buffer, format=kind, dpi=dpi, metadata=undated)
-    return buffer.getvalue()
+        figure = _figure(chart, look, inches)
+        for kind in kinds:
+            buffer = io.BytesIO()
+            figure.savefig(buffer, format=kind, dpi=dpi, metadata=_UNDATED.get(kind))
+            figure.set_layout_engine("none")
+            contents[kind] = buffer.getvalue()
+    return contents
 
 
 def _settings(look: Look) -> dict[Any, Any]:

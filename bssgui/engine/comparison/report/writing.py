@@ -70,7 +70,7 @@ def _write_figures(folder: Path, charts: Sequence[Chart]) -> list[tuple[Chart, s
     figures = []
     for chart in charts:
         (folder / FIGURES).mkdir(exist_ok=True)
-        contents = {kind: drawing.render(chart, kind) for kind in FIGURE_KINDS}
+        contents = drawing.render_each(chart, FIGURE_KINDS)
         for kind, content in contents.items():
             (folder / FIGURES / f"{chart.name}.{kind}").write_bytes(content)
         figures.append((chart, spectrograms.data_address(contents["svg"], "svg+xml")))
