@@ -119,6 +119,7 @@ def compare(mixture: Path, room: rig.Rig) -> None:
         settle(window.player)
         window.commands.compare.trigger()
         view = window.pages.comparison
+        view.oracle.click()
         until(lambda: view.bench.inputs and view.bench.comparison.finished)
         QTest.qWait(3000)
         until(lambda: view.grid.grab() and not view.bench.pictures.busy)
