@@ -46,8 +46,8 @@ def band_patterns(
         raise InputError(f"a band must rise from between 0 and {frequencies[-1]:g} Hz, not {low} to {high}")
     bins = _bins_for(frequencies, low, high, POLAR_ROWS)
     part = filters[..., bins] if whole else direct_sound(filters, positions, frequencies, bins)
-    pattern = Beampattern(positions, frequencies[bins])
-    return pattern.azimuths, pattern.polar(part, low, high)
+    pattern = _kept_pattern(tuple(map(tuple, np.asarray(positions, float))), tuple(frequencies[bins]))
+    return pattern.azimuths.copy(), pattern.polar(part, low, high)
 
 
 def gain_toward(decibels: np.ndarray, azimuth: float) -> float:
@@ -112,6 +112,9 @@ class Beampattern:
         bins = _bins_for(self.frequencies, low, high, rows)
         waves = plane_waves(self.positions, self.frequencies[bins], self.azimuths)
         return bins, np.ascontiguousarray(waves.T)
+
+
+_kept_pattern = lru_cache(maxsize=8)(Beampattern)  # with its tables, which cost more than a pattern does
 
 
 def _bins_for(frequencies: np.ndarray, low: float, high: float, most: int) -> np.ndarray:

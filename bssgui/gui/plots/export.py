@@ -9,6 +9,7 @@ from PyQt6.QtGui import QAction, QImage, QPageSize, QPainter, QPdfWriter
 from PyQt6.QtSvg import QSvgGenerator
 from PyQt6.QtWidgets import QWidget
 
+from bssgui.audio.saving import write_atomically
 from bssgui.gui import dialogs, theme
 
 PNG_DPI = 300
@@ -64,7 +65,7 @@ def save_figure(widget: QWidget, path: Path) -> None:
         image.setDotsPerMeterX(round(PNG_DPI / 0.0254))
         image.setDotsPerMeterY(round(PNG_DPI / 0.0254))
         image.save(buffer, "PNG")
-    path.write_bytes(buffer.data().data())
+    write_atomically(path, buffer.data().data())
 
 
 def _paint(widget: QWidget, device: QImage | QSvgGenerator | QPdfWriter) -> None:

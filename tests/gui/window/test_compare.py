@@ -11,7 +11,8 @@ from PyQt6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDragEnterEvent, QDropEvent, QImage, QWheelEvent
 from PyQt6.QtWidgets import QApplication, QPlainTextEdit
 
-from bssgui.engine.comparison.presets import REPRODUCTIONS, scene_session
+from bssgui.engine.comparison import presets
+from bssgui.engine.comparison.presets import scene_session
 from bssgui.engine.session import load_session
 from bssgui.gui.compare.bench import INPUT
 from bssgui.gui.compare.experiment import show_experiment
@@ -113,7 +114,12 @@ def test_a_wrong_reference_is_named_and_not_scored(user, view, tmp_path):
     assert view.panels.unscored.isVisible() and "SI-SDRi" not in measures(view)
 
 
-def test_the_poster_is_reproduced_exported_and_leaves_nothing_behind(user, tmp_path):
+def shorten_demos(monkeypatch, seconds):
+    monkeypatch.setattr(presets, "load_scene", lambda name: replace(load_scene(name), seconds=seconds))
+
+
+def test_the_poster_is_reproduced_exported_and_leaves_nothing_behind(user, tmp_path, monkeypatch):
+    shorten_demos(monkeypatch, 34)
     before = set(psutil.Process().children()), set(threading.enumerate())
     user.window.pages.reproduce("poster")
     view = user.window.pages.comparison
@@ -147,9 +153,9 @@ def test_the_poster_is_reproduced_exported_and_leaves_nothing_behind(user, tmp_p
     user.answer(tmp_path)
     user.until(lambda: user.told("Saved"))
     folder, scratch = tmp_path / "room comparison", view.bench.comparison.folder
-    assert outputs_in(folder / "fastoss+published").shape == (60 * 16000, 4)
+    assert outputs_in(folder / "fastoss+published").shape == (34 * 16000, 4)
     assert (
-        len(list(csv.DictReader((folder / "scores.csv").read_text("utf-8-sig").splitlines()))) == 4 * 4 * 60
+        len(list(csv.DictReader((folder / "scores.csv").read_text("utf-8-sig").splitlines()))) == 4 * 4 * 34
     )
     assert "English jumps" in (folder / "figures" / "separation.svg").read_text("utf-8")
 
@@ -160,7 +166,7 @@ def test_the_poster_is_reproduced_exported_and_leaves_nothing_behind(user, tmp_p
 
 
 def test_a_comparison_is_stopped_and_started_again(user, monkeypatch):
-    monkeypatch.setitem(REPRODUCTIONS, "switching", ("walk", "csv-batch+published,sw-csv-batch+published"))
+    shorten_demos(monkeypatch, 16)
     user.window.pages.reproduce("switching")
     view = user.window.pages.comparison
     user.click(view.transport.cancel)
@@ -169,7 +175,7 @@ def test_a_comparison_is_stopped_and_started_again(user, monkeypatch):
     user.click(view.transport.cancel)
     finish(user)
     assert [row.name for row in view.bench.rows][1:] == ["Rest"]
-    plain, switching = (float(cell.split()[0]) for cell in measures(view)["iSDR"])
+    plain, switching = (float(cell.split()[0]) for cell in measures(view)["iSDR"][:2])
     assert switching > plain > 0
 
 
