@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 import soundfile as sf
-from PyQt6.QtCore import QSettings, Qt
+from PyQt6.QtCore import QDeadlineTimer, QSettings, Qt
+from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit
 from rig import deaf_environment
 
@@ -29,8 +30,7 @@ class User:
         self.window = MainWindow(self.player)
         self.window.resize(1366, 700)
         self.window.show()
-        self.window.activateWindow()
-        self.until(self.window.isActiveWindow)
+        self.activate()
 
     @property
     def snapshot(self):
@@ -46,8 +46,21 @@ class User:
 
     def until(self, condition):
         """It is enough that it holds once. An exception in the window ends the wait."""
-        self.qtbot.waitUntil(lambda: log_path().exists() or bool(condition()), timeout=PATIENCE_MS)
+        deadline = QDeadlineTimer(PATIENCE_MS)
+        while not (log_path().exists() or condition()):
+            assert not deadline.hasExpired(), f"it never happened; the banner says {self.banner!r}"
+            QTest.qWait(10)  # qtbot's loop would never end if the test's time limit struck inside it
         assert not log_path().exists(), log_path().read_text()
+
+    def activate(self):
+        """Asks until it is so, since a dialog that was just shown may take the keys first."""
+
+        def active():
+            self.window.activateWindow()
+            QApplication.processEvents()
+            return self.window.isActiveWindow()
+
+        self.until(active)
 
     def told(self, words):
         """Whether a message has these words, even if a later one lies on top of it."""
@@ -65,8 +78,7 @@ class User:
         self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=at or widget.rect().center())
 
     def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
-        self.window.activateWindow()
-        self.until(self.window.isActiveWindow)
+        self.activate()
         self.qtbot.keyClick(self.window.windowHandle(), key, modifier)
 
     def type(self, field, text):

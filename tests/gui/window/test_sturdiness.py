@@ -19,6 +19,7 @@ from PyQt6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QComboBox,
+    QDialog,
     QLineEdit,
     QScrollBar,
     QWidget,
@@ -150,8 +151,9 @@ def test_random_actions_raise_nothing_and_leave_nothing_behind(
     for action in dice.choices(list(actions), list(actions.values()), k=90):
         action()
         QApplication.processEvents()
-        while dialog := QApplication.activeModalWidget():
-            dialog.reject()
+        for dialog in window.findChildren(QDialog):
+            if dialog.isVisible():
+                dialog.reject()
     user.leave()
 
     user.until(lambda: set(psutil.Process().children(recursive=True)) <= children)
