@@ -121,7 +121,7 @@ def slowest_hop() -> Iterator[Figure]:
     from bssgui.engine.starting import load_kernels
 
     sound, separator = room(4, 16), Separator(channels=16, rate=RATE, sources=4)
-    load_kernels(separator.settings, 16)
+    load_kernels(separator.settings)
     hop, spent = separator.setup.hop, []
     for start in range(0, len(sound) - hop, hop):
         before = time.thread_time()

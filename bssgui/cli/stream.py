@@ -135,7 +135,7 @@ def _open(arguments: argparse.Namespace, settings: Settings, stack: ExitStack, w
         )
         setup = Setup.resolve(settings, reader.channels, reader.rate)
         blocks = reader.blocks(setup, warn)
-        load_kernels(setup.settings, setup.channels)
+        load_kernels(setup.settings)
     return Pipeline(new_separator(setup), Cues()), blocks
 
 

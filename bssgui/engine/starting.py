@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bssgui.arrays import circle
 from bssgui.engine.cues import Cues
 from bssgui.engine.job import Report
 from bssgui.engine.pipeline import Pipeline
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from bssgui.separation.separator import Separator
 
 PREPARING = Task("Preparing the method (the first time, this compiles it)")
+_FEW_MICS = 4  # the kernels are the same for any number
 
 
 def new_separator(setup: Setup) -> Separator:
@@ -33,20 +35,31 @@ def new_separator(setup: Setup) -> Separator:
     return Separator(setup.settings, channels=setup.channels, rate=setup.rate)
 
 
-def load_kernels(settings: Settings, channels: int) -> None:
+def load_kernels(settings: Settings) -> None:
     """Run a small copy of the method through its paces, so that no kernel is first loaded in mid-sound."""
     if settings.causal and Trait.OUTSIDE not in settings.info.traits:
-        _load_kernels(replace(settings, fft=1024, hop=512, forget=None, direction=None), channels)
+        small = replace(
+            settings,
+            sources=settings.sources and min(settings.sources, _FEW_MICS),
+            array=settings.array and circle(_FEW_MICS, 0.05),
+            fft=1024,
+            hop=512,
+            mics=None,
+            reference_mic=None,
+            forget=None,
+            direction=None,
+        )
+        _load_kernels(small)
 
 
 @cache
-def _load_kernels(settings: Settings, channels: int) -> None:
-    separator = new_separator(Setup.resolve(settings, channels, 8000))
+def _load_kernels(settings: Settings) -> None:
+    separator = new_separator(Setup.resolve(settings, _FEW_MICS, 8000))
     random = np.random.default_rng(0)
-    mixing = 0.01 * random.normal(size=(separator.sources, channels))
+    mixing = 0.01 * random.normal(size=(separator.sources, _FEW_MICS))
     for seconds, movers in ((6, ()), (8, (0,)), (2, (0, 1))):
         for mover in (mover % separator.sources for mover in movers):
-            mixing[mover] = 0.01 * random.normal(size=channels)
+            mixing[mover] = 0.01 * random.normal(size=_FEW_MICS)
             separator.mark_moved(mover)
         if movers and settings.applies("direction") and settings.array:
             separator.aim(0)

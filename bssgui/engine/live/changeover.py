@@ -54,7 +54,7 @@ class Changeover:
             while not ring.end:
                 report(PREPARING)
                 time.sleep(0.02)
-            load_kernels(setup.settings, setup.channels)
+            load_kernels(setup.settings)
             if present and setup.continues(present) and not afresh:
                 return None
             pipeline = Pipeline(new_separator(setup), Cues())

@@ -189,7 +189,7 @@ class Tracks:
             if start:
                 return start, find_again(start, sound, cues, report)
             if first:  # later, there is a track that can play meanwhile
-                load_kernels(settings, sound.channels)
+                load_kernels(settings)
             pipeline = start_pipeline(sound, settings, script, report, state)
             return pipeline, replace(pipeline.cues, shedding=cues.shedding)
 
