@@ -1,6 +1,6 @@
 """The delay from microphone to ear on a virtual PulseAudio array, and how much of it is the devices' own.
 
-python benchmarks/delay.py [SECONDS]    how long to listen for dropouts, 600 unless given
+python benchmarks/delay.py [SECONDS]    how long to listen for dropouts, 600 unless given; it settles in 150
 
 What is heard is wired back into the array's spare channels, so that one take holds both ends.
 """

@@ -95,6 +95,7 @@ class LivePlayhead(Playhead):
     MOST_MARGIN = 0.2  # seconds
     SETTLE_SECONDS = 3.0
     JITTER_SECONDS = 120  # for which unsteady timing is remembered
+    ASSUMED_JITTER = 0.02  # seconds, until the timing has proved steadier for that long
     MOST_DETUNING = 0.004  # 7 cents
     JUMP_SECONDS = 0.015  # a surplus this much over the margin is skipped rather than played off
 
@@ -117,6 +118,7 @@ class LivePlayhead(Playhead):
             if margin is not None:
                 self._least_margin = margin * self.rate
                 self._jitters.clear()
+                self._jitters.append(self.ASSUMED_JITTER * self.rate)
 
     @property
     def _margin(self) -> float:

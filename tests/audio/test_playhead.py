@@ -114,7 +114,7 @@ def test_the_delay_follows_how_steady_the_signal_has_lately_been():
         follower.render(80, RATE)
         delays.append((end - follower.position) / RATE)
     assert follower.dropouts == 0
-    assert delays[9 * 200] < 0.01 < 0.03 < delays[100 * 200] and delays[-1] < 0.01
+    assert delays[-1] < 0.01 < delays[9 * 200] < 0.025 < 0.03 < delays[100 * 200]
 
 
 def test_a_region_is_looped():
