@@ -151,6 +151,8 @@ def test_random_actions_raise_nothing_and_leave_nothing_behind(
     for action in dice.choices(list(actions), list(actions.values()), k=90):
         action()
         QApplication.processEvents()
+        while menu := QApplication.activePopupWidget():  # it would keep the keys
+            menu.close()
         for dialog in window.findChildren(QDialog):
             if dialog.isVisible():
                 dialog.reject()
