@@ -14,7 +14,6 @@ NOISE_MEMORY_SECONDS = 10.0
 MOVING_MEMORY_SECONDS = 0.4
 LEARNING_SECONDS = 2.0  # of a talker's speech, before they can be held
 SETTLED_SECONDS = 8.0  # after the last place was found, from when less work does as well
-SETTLED_PACE = 3
 GROWTH = 2.0
 BRIEF_SECONDS = 2.5
 WEAR = 0.14  # the share of a walker's covariance that gives way in a moment, for each radian of unrest
@@ -44,11 +43,11 @@ def guide(roster: Roster) -> Guidance:
     walkers = [index for index in active if places[index].walking]
     settled = bool(places) and roster.time - places[-1].found > SETTLED_SECONDS and not (walkers or marked)
     growth = GROWTH if rules.grows else 1e6
-    parts = [(1.0, NOISE_MEMORY_SECONDS, 1 if not active else SETTLED_PACE if settled else 2, GROWTH)]
+    parts = [(1.0, NOISE_MEMORY_SECONDS, 2 if active and not settled else 1, GROWTH)]
     rows, targets, loosened = [0], [-1], []
     for index in active:
         place = places[index]
-        memory, pace = rules.memory, SETTLED_PACE if settled else 1
+        memory, pace = rules.memory, 1
         if index in walkers or place.output in marked:
             if rules.quick_recovery:
                 memory = MOVING_MEMORY_SECONDS

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from operator import call
 from typing import NamedTuple
 
@@ -20,10 +21,10 @@ from bssgui.separation.talkers.levels import Levels
 
 TOP_HZ = 8000
 SPEECH_HZ = (100, 4000)
-# The model works on bands that do not depend on each other: each one's top; its rounds of finding the
-# powers at first, once the roster has settled, and for a lone talker; and how many times more seldom it
-# learns. Speech has little of its power in the upper ones.
-BANDS = ((1500, (4, 3, 2), 1), (TOP_HZ, (2, 2, 2), 2))
+# The model works on bands that do not depend on each other. Speech has little of its power in the upper one.
+BAND_TOPS_HZ = (1500, TOP_HZ)
+# For each band: its rounds of finding the powers, and the frames of which it learns from one.
+EFFORTS = {"fresh": ((4, 1), (2, 2)), "settled": ((3, 1), (2, 8)), "alone": ((2, 2), (2, 4))}
 WHOLE_BAND = 0.4  # how much the whole band counts toward a bin's power, against those neighbours
 REACH_HZ = 28  # how far to each side a bin's neighbours count toward its power
 # With many mics, faint echoes outvote the direct sound, and the loudest talker would take all. So these two
@@ -36,6 +37,7 @@ BY_POWER = 0.25
 RECENT_PACE = 2  # frames, of which one counts there
 LOW_HZ = (150, 1000)  # where a head casts no shadow
 NEAR = 8.0  # times the reference's power there, that a talker has at a mic of their own
+BEYOND_A_HEAD = 0.87  # a level that no head's shadow gives
 
 Run = Callable[[Callable[[np.ndarray], None], np.ndarray], None]  # calls a kernel on bands, perhaps in parts
 
@@ -81,17 +83,13 @@ class Model:
         def tile(hertz: float) -> int:
             return min(tiles.count(setup.band(0, hertz).stop), count)
 
-        edges = [0, *(tile(top) for top, _, _ in BANDS)]
-        self._bands = tuple(
-            np.array(
-                [
-                    (number, edges[number], edges[number + 1], rounds[case], slower)
-                    for number, (_, rounds, slower) in enumerate(BANDS)
-                    if edges[number] < edges[number + 1]
-                ]
+        spans = list(pairwise([0, *map(tile, BAND_TOPS_HZ)]))
+        self._bands = {
+            name: np.array(
+                [(band, *span, *effort[band]) for band, span in enumerate(spans) if span[0] < span[1]]
             )
-            for case in range(3)
-        )
+            for name, effort in EFFORTS.items()
+        }
         self._low = slice(tile(LOW_HZ[0]) - 1, tile(LOW_HZ[1]))
         speech = np.zeros(count * LANES, np.float32)
         band = setup.band(*SPEECH_HZ)
@@ -150,12 +148,14 @@ class Model:
         (tiles, len(mics), rows).
         """
         images = np.empty((len(self.x), len(mics), len(guidance.rows), 2, LANES), np.float32)
-        ruled = np.zeros((len(BANDS), 2, len(self.ruled)), np.float32)
+        ruled = np.zeros((len(BAND_TOPS_HZ), 2, len(self.ruled)), np.float32)
         sources = self.F, self.R, self.B, self.seen, self.spectra, self.shares
         frame = self.x, self.unit, self.levels.frame, self._speech, self._frames
         blur = self._blur / 4 if guidance.settled else self._blur
         plan = guidance.rows, guidance.parts, mics, self._reach, WHOLE_BAND, blur, self._frames_a_second
-        bands = self._bands[2 if len(guidance.rows) < 3 else int(guidance.settled)]
+        bands = self._bands[
+            "fresh" if not guidance.settled else "settled" if len(guidance.rows) > 2 else "alone"
+        ]
         run(partial(frames.separate, *sources, *frame, *plan, ruled, images), bands)
         _sum_ruled(ruled, self.levels.frame[0], self.ruled)
         self.levels.correct()
@@ -170,10 +170,17 @@ class Model:
             self.R, rows, v / v.sum(0) + np.float32(1e-6), self.F.shape[2], mic, self._blur / 4
         )
 
-    def own_mics(self, reference: int) -> list[int]:
-        """For each place, a mic that hears it far better than the reference does, or else the reference."""
+    def own_mics(self, reference: int, locations: Sequence[Location]) -> list[int]:
+        """For each place, a mic that hears it far better than the reference does, or else the reference.
+
+        Its location tells at once. But a pair may be two ears: then its low sounds tell, once learnt.
+        """
         heard = self.R[self._low, 1:, linalg.diagonal(self.F.shape[2]), 0].sum((0, 3))
-        return np.where(heard.max(1) > NEAR * heard[:, reference], heard.argmax(1), reference).tolist()
+        own = np.where(heard.max(1) > NEAR * heard[:, reference], heard.argmax(1), reference).tolist()
+        for place, location in enumerate(locations):
+            if location.worn and (len(location.levels) > 2 or max(location.levels) > BEYOND_A_HEAD):
+                own[place] = int(np.argmax(location.levels))
+        return own
 
 
 @kernel

@@ -88,7 +88,7 @@ class TalkerIva(Method):
             guidance = self._guidance
             if self._pursuit:
                 self._pursue(self._pursuit)
-            images = self.outputs.separate(self.model, guidance, self._run)
+            images = self.outputs.separate(self.model, guidance, self.roster.places, self._run)
             self.voices.listen(images, guidance.rows, self.model.ruled)
             if self._postfilter:
                 outputs, self.surplus = self.outputs.gather(images, guidance, frame)

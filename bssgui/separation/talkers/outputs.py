@@ -15,6 +15,7 @@ from bssgui.separation.setup import Setup
 from bssgui.separation.talkers.evidence import Location
 from bssgui.separation.talkers.guidance import Guidance
 from bssgui.separation.talkers.model import Model, Run
+from bssgui.separation.talkers.roster import Place
 
 HIGH_HZ = 5000  # above the model's band, sound is shared out as it is from here up
 STEERING_HZ = 8000
@@ -42,14 +43,15 @@ class Outputs:
         outputs[0] = frame[self.mics[0]]
         return outputs
 
-    def separate(self, model: Model, guidance: Guidance, run: Run = call) -> np.ndarray:
+    def separate(
+        self, model: Model, guidance: Guidance, places: Sequence[Place], run: Run = call
+    ) -> np.ndarray:
         """Each source at its own mic, and also at the reference if that differs. See `Model.separate`."""
-        if self._choice_due <= 0 or len(self._own_mics) != len(guidance.owners):
+        if self._choice_due <= 0 or len(self._own_mics) != len(places):
             self._choice_due = self.setup.frames(CHOICE_SECONDS)
-            chosen = self.setup.settings.reference_mic is not None
-            self._own_mics = (
-                [self.reference] * len(guidance.owners) if chosen else model.own_mics(self.reference)
-            )
+            self._own_mics = [self.reference] * len(places)
+            if self.setup.settings.reference_mic is None:
+                self._own_mics = model.own_mics(self.reference, [place.anchor for place in places])
             self.prepare_to_restore()
         self._choice_due -= 1
         return model.separate(guidance, self._heard_at, run)

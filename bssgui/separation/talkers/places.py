@@ -51,6 +51,7 @@ def listen(roster: Roster, evidence: Evidence) -> Roster:
     now = roster.time + step
     fade = math.exp(-step / hold_seconds(roster))
     talking = sum(now - place.heard < TOGETHER_SECONDS for place in roster.places)
+    all_worn = roster.all_worn  # two wearers' levels cancel in the onsets
     latest = max([place.heard for place in roster.places], default=now)
     places = []
     for place, direct, share in zip(roster.places, evidence.direct, evidence.shares, strict=True):
@@ -58,7 +59,7 @@ def listen(roster: Roster, evidence: Evidence) -> Roster:
         together = talking > 1 and now - place.heard < TOGETHER_SECONDS
         streak = place.streak + step if clear else 0.0
         lingers = place.heard == latest and now - latest < LINGER_SECONDS
-        least = LISTENING if lingers or place.location.worn else 0.0
+        least = LISTENING if lingers or all_worn else 0.0
         heard = replace(
             place,
             activity=max(fade * place.activity, direct - DIRECT_FLOOR, share - SHARE_FLOOR, least),
@@ -83,12 +84,7 @@ def hold_seconds(roster: Roster) -> float:
 
 def sifted(roster: Roster, evidence: Evidence) -> Evidence:
     """Where everyone wears a mic, a sound that is near to none of them is two wearers at once."""
-    places = roster.places
-    if (
-        len(places) < 2
-        or len(places[0].location.levels) < 3
-        or not all(place.location.worn for place in places)
-    ):
+    if len(roster.places) < 2 or len(roster.places[0].location.levels) < 3 or not roster.all_worn:
         return evidence
     loudest, unexplained = (
         seen if seen and seen.location.worn else None for seen in (evidence.loudest, evidence.unexplained)
@@ -156,9 +152,13 @@ def _nearest(roster: Roster, location: Location) -> Place | None:
 
 
 def _moved(roster: Roster, place: Place, sighting: Sighting, seconds: float) -> Roster:
+    worn = place.anchor.worn
+    if worn and not sighting.location.worn:
+        return roster  # nobody walks away from their own mic: this is two at once
     location = place.location.toward(sighting.location, min(max(FOLLOWING * sighting.strength, 0), 0.6))
     anchor = place.anchor.toward(location, seconds / ANCHOR_SECONDS)
-    return roster.with_place(place, location=location, anchor=anchor, unrest=location.distance(anchor))
+    unrest = 0.0 if worn else location.distance(anchor)
+    return roster.with_place(place, location=location, anchor=anchor, unrest=unrest)
 
 
 def _support(roster: Roster, evidence: Evidence) -> float:

@@ -110,6 +110,11 @@ class Roster(Struct, frozen=True):
         """Those in use."""
         return sorted({place.output for place in self.places if place.output is not None})
 
+    @property
+    def all_worn(self) -> bool:
+        """Whether every place has a mic of its own."""
+        return all(place.location.worn for place in self.places)
+
     def seat_of(self, output: int) -> Place:
         """Where its talker was last heard."""
         return max(self.places_of(output), key=lambda place: (place.heard, place.key))
