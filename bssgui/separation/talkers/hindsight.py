@@ -139,6 +139,6 @@ class Scout(TalkerIva):
         for other, old in enumerate(present[:index]):
             theirs = [story.place for key, story in self.stories.items() if owners[key] == owners[old.key]]
             gone = all(one.heard < present[index].found + 0.3 for one in theirs)
-            if gone and self.roster.rules.detect and (odds := self.voices.likeness(index, other)) > best:
+            if gone and self.roster.rules.detect and (odds := self._likeness(index, other)) > best:
                 best, mover = odds, owners[old.key]
         return mover

@@ -15,18 +15,21 @@ from bssgui.separation.talkers.evidence import Evidence
 from bssgui.separation.talkers.roster import Basis, Move, Place, Roster
 
 LATE_SECONDS = 15.0  # after a place is found, in which a mark can still be about it
+VOICE_SECONDS = 10.0  # of talk at a place, after which more would tell little of whose voice it is
 GRACE_SECONDS = 0.4  # for which a place may still seem to be heard after its talker has left
 WAIT_SECONDS = 2.0  # for the others in a crowd to speak up, before a place is given to anyone
 CROWD = 0.6  # the crowding above which a talker's silence means something
 COMPANY = 0.2  # and the company that they must have kept
 GATHERING_SECONDS = 10.0  # after a crowd's first word, in which its softer voices are still being found
+ARRIVING_SECONDS = 30.0  # after a place is found, in which the next is likelier to be a newcomer's
+FINDING_SECONDS = 0.5  # that it may take to find a place in a crowd
 DROPOUT = 5.0  # log odds for each second of such a silence
 SURE = 3.0  # the log odds at which the detector names a mover
 LEAD = 4.0  # by which they must beat the next, unless the wait is over
 CLASH_SECONDS = 0.35  # of an old place being heard, which shows that its talker did not move
 VACATED_SECONDS = 15.0  # of talk at the new place, after which the old one is forgotten
 STILL_SECONDS = 2.5  # of being heard without walking, which end a move
-PATIENCE_SECONDS = 60.0  # to wait for a marked talker to speak
+PATIENCE_SECONDS = 60.0  # to wait for that much, or for a marked talker to speak
 
 
 def mark(roster: Roster, output: int, by: Basis) -> Roster:
@@ -83,7 +86,8 @@ def identify(roster: Roster, evidence: Evidence) -> Roster:
             continue
         absent = {other: roster.places[other] for young, other in pairs if young == index}
         odds = {
-            old.output: evidence.likeness.get((index, other), 0.0) + _dropout(roster, old, place)
+            old.output: evidence.likeness.get((index, other), 0.0)
+            + (_dropout(roster, old, place) or _prior(roster, index))
             for other, old in absent.items()
         }
         best, second = [*sorted(odds.values(), reverse=True), -math.inf, -math.inf][:2]
@@ -143,9 +147,8 @@ def settle(roster: Roster, evidence: Evidence) -> Roster:
 
 def _is_open(roster: Roster, place: Place) -> bool:
     """Whether a place may yet turn out to be a mover's."""
-    return place.basis == "undecided" or (
-        place.basis == "found" and roster.time - place.found <= LATE_SECONDS
-    )
+    limit = PATIENCE_SECONDS if place.spoken < VOICE_SECONDS else LATE_SECONDS
+    return place.basis == "undecided" or (place.basis == "found" and roster.time - place.found <= limit)
 
 
 def _is_absent(roster: Roster, output: int, place: Place) -> bool:
@@ -164,7 +167,13 @@ def _dropout(roster: Roster, old: Place, place: Place) -> float:
         or place.found - roster.places[0].found < GATHERING_SECONDS
     ):
         return 0.0
-    return DROPOUT * min(roster.time - max(old.heard, place.found - 0.5) + 0.01, 1.0)
+    return DROPOUT * min(roster.time - max(old.heard, place.found - FINDING_SECONDS) + 0.01, 1.0)
+
+
+def _prior(roster: Roster, index: int) -> float:
+    """The log odds against a mover at a place that is found while newcomers still keep arriving."""
+    lull = roster.places[index].found - roster.places[index - 1].found
+    return math.log(min(lull / ARRIVING_SECONDS + 0.05, 1.0))
 
 
 def _free_output(roster: Roster, place: Place) -> int | None:

@@ -127,10 +127,13 @@ class TalkerIva(Method):
     def _notice(self, moment: Moment) -> None:
         roster = self.roster
         seen = self.locator.look(moment, self.onsets.echoes, [place.location for place in roster.places])
-        likeness = {pair: self.voices.likeness(*pair) for pair in identity.doubtful_pairs(roster)}
+        likeness = {pair: self._likeness(*pair) for pair in identity.doubtful_pairs(roster)}
         shares = tuple(self.model.ruled[1:].tolist())
         self._change(advance(roster, Evidence(self.onsets.seconds, *seen, shares, likeness)))
         self._loosen()
+
+    def _likeness(self, new: int, old: int) -> float:
+        return self.voices.likeness(new, old, self.roster.strangers(new, old))
 
     def _loosen(self) -> None:
         """What was learnt of a mover's place wears off."""

@@ -32,6 +32,7 @@ ANCHOR_SECONDS = 1.5
 # Finding
 MOST_PLACES = 12
 DOUBT = 0.1  # the strength that a sighting needs to be any evidence
+AUDIBLE = 0.25  # the strength below which the loudest sound in a quiet room may be only a noise that swells
 BONUS = 1.5  # for being the loudest sound
 PROOF = 0.5  # the evidence that makes a candidate a place; it takes two sightings at least
 CANDIDATE_SECONDS = 3.0  # over which a candidate's evidence fades
@@ -58,7 +59,7 @@ def listen(roster: Roster, evidence: Evidence) -> Roster:
         clear = direct > CLEAR_DIRECT or share > CLEAR_SHARE
         together = talking > 1 and now - place.heard < TOGETHER_SECONDS
         streak = place.streak + step if clear else 0.0
-        lingers = place.heard == latest and now - latest < LINGER_SECONDS
+        lingers = place.heard == latest and now - latest < min(place.spoken, LINGER_SECONDS)
         least = LISTENING if lingers or all_worn else 0.0
         heard = replace(
             place,
@@ -170,7 +171,9 @@ def _support(roster: Roster, evidence: Evidence) -> float:
     in_shadow = not loudest and any(place.location.distance(seen) < SHADOW for place in roster.places)
     if in_shadow or _nearest(roster, seen):
         return 0.0
-    return min(evidence.unexplained.strength * (BONUS if loudest else 1) - DOUBT, 0.7 * PROOF)
+    talk = any(roster.time - place.heard < LINGER_SECONDS for place in roster.places)
+    clarity = 1.0 if talk else min(evidence.loudest.strength / AUDIBLE, 1.0)
+    return min(clarity * evidence.unexplained.strength * (BONUS if loudest else 1) - DOUBT, 0.7 * PROOF)
 
 
 def _with_new_place(roster: Roster, location: Location) -> Roster:

@@ -115,6 +115,11 @@ class Roster(Struct, frozen=True):
         """Whether every place has a mic of its own."""
         return all(place.location.worn for place in self.places)
 
+    def strangers(self, new: int, old: int) -> list[int]:
+        """The numbers of the places that are neither of these two places' talker's."""
+        theirs = self.places[new].output, self.places[old].output
+        return [index for index, place in enumerate(self.places) if place.output not in (None, *theirs)]
+
     def seat_of(self, output: int) -> Place:
         """Where its talker was last heard."""
         return max(self.places_of(output), key=lambda place: (place.heard, place.key))
