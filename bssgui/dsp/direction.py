@@ -27,12 +27,17 @@ def estimate_azimuths(steering: np.ndarray, positions: ArrayLike, frequencies: A
     first, last = np.searchsorted(frequencies, BAND)
     size = int(np.clip(GROUP_HZ / (frequencies[1] - frequencies[0]), 1, max(1, last - first)))
     band = slice(first, last - (last - first) % size)
-    phases = _relative_phases(steering[:, :, band])
+    azimuths = np.full(len(steering), np.nan)
+    used = steering[:, :, band].any((1, 2))
+    if not used.any():
+        return azimuths
+    phases = _relative_phases(steering[used, :, band])
     groups = phases.reshape(*phases.shape[:2], -1, size).mean(3)
     waves = _conjugate_waves(points.tobytes(), frequencies[band].reshape(-1, size).mean(1).tobytes())
     match = np.abs(np.ascontiguousarray(groups.transpose(2, 0, 1)) @ waves)
-    scores = np.einsum("gtd,gtd->td", match, match).reshape(len(steering), -1, round(360 / STEP))
-    return fold(np.array([_peak(score) for score in scores]), points)
+    scores = np.einsum("gtd,gtd->td", match, match).reshape(len(phases), -1, round(360 / STEP))
+    azimuths[used] = [_peak(score) for score in scores]
+    return fold(azimuths, points)
 
 
 def front(positions: ArrayLike) -> float | None:

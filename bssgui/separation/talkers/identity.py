@@ -16,16 +16,16 @@ from bssgui.separation.talkers.roster import Basis, Move, Place, Roster
 
 LATE_SECONDS = 15.0  # after a place is found, in which a mark can still be about it
 VOICE_SECONDS = 10.0  # of talk at a place, after which more would tell little of whose voice it is
-GRACE_SECONDS = 0.4  # for which a place may still seem to be heard after its talker has left
+GRACE_SECONDS = 0.25  # for which a place may still seem to be heard after its talker has left
 WAIT_SECONDS = 2.0  # for the others in a crowd to speak up, before a place is given to anyone
 CROWD = 0.6  # the crowding above which a talker's silence means something
 COMPANY = 0.2  # and the company that they must have kept
 GATHERING_SECONDS = 10.0  # after a crowd's first word, in which its softer voices are still being found
 ARRIVING_SECONDS = 30.0  # after a place is found, in which the next is likelier to be a newcomer's
-FINDING_SECONDS = 0.5  # that it may take to find a place in a crowd
-DROPOUT = 5.0  # log odds for each second of such a silence
+FINDING_SECONDS = 0.8  # that it may take to find a place in a crowd
+DROPOUT = 5.5  # log odds for each second of such a silence
 SURE = 3.0  # the log odds at which the detector names a mover
-LEAD = 4.0  # by which they must beat the next, unless the wait is over
+LEAD = 3.5  # by which they must beat the next, unless the wait is over
 CLASH_SECONDS = 0.35  # of an old place being heard, which shows that its talker did not move
 VACATED_SECONDS = 15.0  # of talk at the new place, after which the old one is forgotten
 STILL_SECONDS = 2.5  # of being heard without walking, which end a move
