@@ -25,13 +25,13 @@ SPEECH_HZ = (100, 4000)
 BAND_TOPS_HZ = (1500, TOP_HZ)
 # For each band: its rounds of finding the powers, and the frames of which it learns from one.
 EFFORTS = {"fresh": ((4, 1), (2, 2)), "settled": ((3, 1), (2, 8)), "alone": ((2, 2), (2, 4))}
-WHOLE_BAND = 0.4  # how much the whole band counts toward a bin's power, against those neighbours
+WHOLE_BAND = 0.6  # how much the whole band counts toward a bin's power, against those neighbours
 REACH_HZ = 28  # how far to each side a bin's neighbours count toward its power
 # With many mics, faint echoes outvote the direct sound, and the loudest talker would take all. So these two
 # go from their first value at 4 mics to their second at 7: the direct sound's part in a first guess of a
 # covariance, and the white noise that the model pretends to hear, as a share of the sound.
-DIRECT = (0.8, 0.93)
-BLUR = (0.0, 4e-3)
+DIRECT = (0.7, 0.9)
+BLUR = (1.5e-3, 4e-3)
 RECENT_SECONDS = 0.5  # of sound, that stand for the echoes in that guess
 BY_POWER = 0.25
 RECENT_PACE = 2  # frames, of which one counts there

@@ -45,7 +45,7 @@ class Locator:
         table = lag_table(self._turns.tobytes())
         loudness, *novelties = _sight(self._recent, self._weights, patterns, self._turns, table, found)
         loudest, other = (Location(*map(tuple, one)) for one in found.tolist())
-        sureness = (self._mics / 4) ** 0.25  # more mics agree less by chance
+        sureness = ((self._mics - 1) / 3) ** 0.25  # more mics agree less by chance
         unexplained = max(
             Sighting(loudest, sureness * novelties[0] * recent**0.5),
             Sighting(other, sureness * novelties[1] * UNFAMILIAR_BONUS * unfamiliar**0.5),

@@ -16,15 +16,16 @@ from msgspec.structs import replace
 
 from bssgui.separation.method import Event, Frames, Progress
 from bssgui.separation.setup import Setup
-from bssgui.separation.talkers.hindsight import SEED_SECONDS, Scout
+from bssgui.separation.talkers.hindsight import Scout
 from bssgui.separation.talkers.model import Learnt
 from bssgui.separation.talkers.online import TalkerIva
 from bssgui.separation.talkers.roster import Roster
 from bssgui.separation.talkers.script import Script
 
 REFINING_SECONDS = 120.0  # of sound, that the further passes may go through in all
-MOST_PASSES = 8
-MEMORY_SECONDS = 4.0
+MOST_PASSES = 3
+ENOUGH_SECONDS = 24.0  # of a place's speech, that they learn from
+MEMORY_SECONDS = 8.0
 THREADED_MICS = 6  # with fewer, handing work to a thread costs more than it saves
 
 
@@ -83,7 +84,7 @@ class WholeFile(TalkerIva):
             for place, story in enumerate(stories)
             if story.seed and story.seed.F.shape[1] == len(self.mics)
         }
-        ends = self._script.frames_until(self.setup.frames(2 * SEED_SECONDS))
+        ends = self._script.frames_until(self.setup.frames(ENOUGH_SECONDS))
         length = max((end + 1 for end in ends if end < allowed), default=allowed + 1)
         for done in range(0, min(allowed, MOST_PASSES * length) - length + 1, length):
             self._rewind(opening, seeds)
