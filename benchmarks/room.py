@@ -7,8 +7,6 @@ waveform has changed by a tenth (about 1 dB or 6 degrees).
 A click would be sound above 3 kHz, where the scene has none; it is given against the hum.
 """
 
-from __future__ import annotations
-
 import math
 import os
 import sys

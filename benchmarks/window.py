@@ -3,8 +3,6 @@
 python benchmarks/window.py [SECONDS]     # software rendering; under xvfb-run where there is no display
 """
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

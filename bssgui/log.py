@@ -1,7 +1,5 @@
 """The log of unexpected exceptions, which the window and the engine share."""
 
-from __future__ import annotations
-
 import sys
 import traceback
 from contextlib import suppress

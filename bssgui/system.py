@@ -1,7 +1,5 @@
 """The standard streams and the clock, which differ between operating systems."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys

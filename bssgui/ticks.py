@@ -1,14 +1,12 @@
 """Round values for axes, and how they are written: the same in the window and in reports."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 
 DECIMAL_STEPS = tuple(digit * 10.0**power for power in range(-2, 6) for digit in (1, 2, 5))
 CLOCK_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600)
 
-Span = tuple[float, float]
+type Span = tuple[float, float]
 
 
 def ticks(span: Span, most: float, steps: Sequence[float] = DECIMAL_STEPS) -> list[float]:

@@ -1,20 +1,16 @@
 """The JSON files that carry the version of their format: takes, sessions and scenes."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from bssgui.errors import InputError
 
 LARGEST_FILE = 32 * 1024**2  # bytes
 
-Content = TypeVar("Content")
 
-
-def read_versioned(
+def read_versioned[Content](
     path: Path, kind: str, newest: int, convert: Callable[[dict[str, Any], int], Content]
 ) -> Content:
     """What `convert` makes of the file's record and version. `kind` is what to call it, such as "session".

@@ -21,7 +21,7 @@ def talkers(seconds, channels=3, rate=16000, seed=0, count=None):
     sources = random.laplace(size=(samples, count)) * swell.repeat(syllable, 0)[:samples]
     turns = 2 * np.pi * np.arange(channels) / channels
     delays = np.rint(rate / 4000 * np.cos(turns[:, None] - turns[:count])).astype(int)  # (mics, sources)
-    mics = [sum(map(np.roll, sources.T, lags)) for lags in delays]
+    mics = [sum(map(np.roll, sources.T, lags, strict=True)) for lags in delays]
     return (0.004 * np.column_stack(mics) + 1e-5 * random.normal(size=(samples, channels))).astype("f4")
 
 

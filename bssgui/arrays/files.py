@@ -1,18 +1,19 @@
 """Geometry from a name or a file, and back to a file."""
 
-from __future__ import annotations
-
 import io
 import os
 import re
 from dataclasses import replace
 from pathlib import Path
 
+lazy import libconf
+
 from bssgui.arrays.geometry import Geometry, check_count, circle, from_bare_numbers, line
 from bssgui.arrays.presets import PRESETS
 from bssgui.arrays.table import format_table, parse_table
 from bssgui.arrays.units import METRES, check_metres, parse_length
 from bssgui.errors import InputError
+lazy from bssgui.arrays.markup import read_positions
 
 LARGEST_FILE = 256 * 1024  # bytes
 SHAPES = "circle:MICS:RADIUS[:DEGREES] or line:MICS:SPACING, such as circle:4:4cm"
@@ -92,8 +93,6 @@ def _parse_csv(data: bytes, unit: str | None) -> Geometry:
 
 
 def _parse_odas(data: bytes, unit: str | None) -> Geometry:
-    import libconf
-
     text = io.StringIO(_text(data), newline=None)
     try:
         config = libconf.load(text)
@@ -110,8 +109,6 @@ def _parse_odas(data: bytes, unit: str | None) -> Geometry:
 
 
 def _parse_xml(data: bytes, unit: str | None) -> Geometry:
-    from bssgui.arrays.markup import read_positions
-
     return _from_words(read_positions(data), unit)
 
 

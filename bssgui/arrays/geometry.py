@@ -1,19 +1,15 @@
 """Where the microphones are."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from numbers import Integral
-from typing import TYPE_CHECKING
+
+lazy import numpy as np
 
 from bssgui.arrays.units import METRES, unnamed_unit
 from bssgui.errors import InputError
-
-if TYPE_CHECKING:
-    import numpy as np
 
 MOST_MICS = 256  # in a geometry; fewer can be separated at once
 MOST_CHANNELS = 1024
@@ -47,8 +43,6 @@ class Geometry:
     @property
     def positions(self) -> np.ndarray:
         """(mics, 3)."""
-        import numpy as np
-
         return np.array(self.points)
 
     @property
@@ -142,7 +136,7 @@ def _point(point: Iterable[float]) -> tuple[float, float, float]:
     try:
         # To a nanometre, and with no minus zero, so that a full turn gives an equal geometry.
         x, y, z = (round(float(value), 9) + 0.0 for value in point)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError(f"a microphone's position must be three numbers, not {point!r}") from None
     if not all(abs(value) <= FARTHEST for value in (x, y, z)):
         raise InputError(f"a microphone must be within {FARTHEST:g} m of the origin, not at {(x, y, z)}")

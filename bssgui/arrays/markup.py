@@ -1,7 +1,5 @@
 """Microphone positions in Acoular's and HARK's XML."""
 
-from __future__ import annotations
-
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 

@@ -1,7 +1,5 @@
 """Arrays that people own. docs/arrays.md says where each one's figures come from."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

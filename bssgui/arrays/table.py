@@ -1,7 +1,5 @@
 """Geometry as a table with a row per microphone: CSV, and what spreadsheets and people make of it."""
 
-from __future__ import annotations
-
 import csv
 import re
 from dataclasses import replace
@@ -17,7 +15,7 @@ _HEADING = re.compile(r"(?<![a-z])(x|y|z|channel|chan|ch)(?![a-z])|(?<=pos)[xyz]
 # A comment or a spreadsheet's summary row, but not its #DIV/0! or #N/A.
 _REMARK = re.compile(r"[\s\",;]*(%|#(?![A-Z/0]+[!?]|N/A)|(?i:total|sum|mean|average)\b)")
 
-Row = tuple[int, list[str]]  # the line's number and its cells
+type Row = tuple[int, list[str]]  # the line's number and its cells
 
 
 def format_table(geometry: Geometry) -> str:

@@ -1,7 +1,5 @@
 """What the times at which a device's blocks arrive say about it."""
 
-from __future__ import annotations
-
 import math
 
 LONGEST_BURST = 0.5  # seconds; more at once is a hold-up, not the device's habit

@@ -1,7 +1,5 @@
 """An open microphone, whose samples go straight into a ring."""
 
-from __future__ import annotations
-
 import threading
 import time
 from typing import Any

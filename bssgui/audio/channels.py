@@ -1,7 +1,5 @@
 """Channels as people type them, counted from 1."""
 
-from __future__ import annotations
-
 import re
 
 from bssgui.errors import InputError

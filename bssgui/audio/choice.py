@@ -1,7 +1,5 @@
 """Sound devices as plain values, which can be shown and remembered without loading PortAudio."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 # Windows lists a device under each of these. The first two know its true rate and channels, and MME

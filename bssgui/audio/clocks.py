@@ -4,8 +4,6 @@ The offset is the peak of a whitened cross-correlation. The drift is the one tha
 the two files most coherent over time, which does not depend on where the talkers are.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Decode compressed audio, or the sound of a video, from start to end with FFmpeg."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain

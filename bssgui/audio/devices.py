@@ -1,7 +1,5 @@
 """Find sound devices through PortAudio. Any call here can hang if the sound server does."""
 
-from __future__ import annotations
-
 import ctypes
 import sys
 import threading
@@ -15,7 +13,7 @@ from bssgui.audio.choice import Device
 from bssgui.audio.pulse import raw_capture
 from bssgui.errors import InputError
 
-Direction = Literal["input", "output"]
+type Direction = Literal["input", "output"]
 CLOSING_SECONDS = 1.0
 QUICK_SECONDS = 0.05
 

@@ -1,7 +1,5 @@
 """Open one audio file, whatever its format, so that any stretch of it is read exactly."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
@@ -17,6 +15,7 @@ from bssgui.audio.raw import EXAMPLE, RAW_SUFFIXES, NoHeaderError, RawFormat
 from bssgui.audio.samples import AudioFile, RawFile, SideBySide, Spool, shown_name, stamp
 from bssgui.audio.wav import is_finished, read_header
 from bssgui.errors import InputError
+lazy from bssgui.audio.decoding import Decoder
 
 SUFFIXES = (
     *(".wav", ".flac", ".w64", ".rf64", ".bwf", ".aif", ".aiff", ".aifc", ".caf", ".sph", ".au", ".wv"),
@@ -45,8 +44,6 @@ def peek_file(path: Path, raw: RawFormat | None = None) -> tuple[int, int]:
     if ogg := _open_native_ogg(path):
         ogg.close()
         return ogg.channels, ogg.rate
-    from bssgui.audio.decoding import Decoder
-
     with Decoder(path) as decoder:
         return decoder.channels * decoder.parts, decoder.rate
 
@@ -154,8 +151,6 @@ def _decoded(path: Path, stamp: object) -> AudioFile:
     if ogg := _open_native_ogg(path):
         with closing(ogg):
             return Spool(ogg.name, ogg.channels, ogg.rate, ogg.blocks())
-    from bssgui.audio.decoding import Decoder
-
     spools: list[Spool] = []
     parts = 1
     while len(spools) < parts:

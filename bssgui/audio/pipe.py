@@ -1,7 +1,5 @@
 """Read sound from another program, as it arrives."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from io import BufferedIOBase

@@ -1,7 +1,5 @@
 """Turn a signal that may change, jump or run dry into sound with no click, at any device rate."""
 
-from __future__ import annotations
-
 import math
 import threading
 import time
@@ -11,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-Read = Callable[[int, int], np.ndarray | None]  # (start, count) -> mono samples, or None if not ready
+type Read = Callable[[int, int], np.ndarray | None]  # (start, count) -> mono samples, or None if not ready
 
 FADE_SECONDS = 0.004
 CEILING = 0.95  # the limiter's

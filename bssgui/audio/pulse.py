@@ -4,8 +4,6 @@ Through PortAudio its devices all claim 32 or 64 inputs and are remixed to any c
 microphone is unplugged, capture silently moves to another.
 """
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Iterator
@@ -89,7 +87,7 @@ def _connection() -> Iterator[Any]:
     """None where there is no such server. Losing it ends the block."""
     try:
         import pulsectl
-    except (ImportError, OSError):  # not Linux, or no libpulse
+    except ImportError, OSError:  # not Linux, or no libpulse
         yield None
         return
     # pulsectl's own `sample_spec` points into memory that is freed after the call.

@@ -1,7 +1,5 @@
 """Samples with no header: how they are laid out, and what they mean."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Read one take from disk: a multichannel file, or a file per microphone or recorder."""
 
-from __future__ import annotations
-
 import os
 import re
 import threading
@@ -18,13 +16,14 @@ from bssgui.audio.files import open_file, peek_file
 from bssgui.audio.raw import RawFormat
 from bssgui.audio.samples import AudioFile, SideBySide, read_padded, stamp
 from bssgui.errors import InputError
+lazy from bssgui.audio.clocks import MOST_OFFSET, Clock, find_clocks, retime
 
 SLACK_SECONDS = 1.0  # files of one recorder may differ in length by this
 SLACK_SHARE = 0.05  # or by this share, if that is more
 MOST_FILES = 256
 BLOCK = 1 << 15
 
-AnyPath = str | os.PathLike[str]
+type AnyPath = str | os.PathLike[str]
 
 
 class Recording:
@@ -131,8 +130,6 @@ def _line_up(
     paths: tuple[Path, ...], raw: RawFormat | None, stamps: object
 ) -> tuple[dict[int, AudioFile], tuple[str, ...]]:
     """What takes the place of the files from other recorders, and notes. `stamps` keeps the cache fresh."""
-    from bssgui.audio.clocks import MOST_OFFSET, Clock, find_clocks, retime
-
     retimed = {}
     notes = []
     with ExitStack() as stack:

@@ -1,7 +1,5 @@
 """The latest stretch of an endless stream."""
 
-from __future__ import annotations
-
 import numpy as np
 
 

@@ -1,7 +1,5 @@
 """Who spoke when, as an RTTM file, which diarization tools read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Samples that lie one after another on disk, in a user's file or in a temporary one."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

@@ -1,7 +1,5 @@
 """Replace files only once their replacements are whole, so that a crash or a full disk loses nothing."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile
@@ -9,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+lazy from filelock import FileLock, Timeout
 
 from bssgui.errors import InputError
 

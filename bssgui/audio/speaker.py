@@ -1,7 +1,5 @@
 """Play a playhead on a sound device, or keep its time in silence where there is none."""
 
-from __future__ import annotations
-
 import threading
 import time
 from typing import Any

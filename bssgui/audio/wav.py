@@ -1,7 +1,5 @@
 """A WAV's header, which cannot be taken at its word if it came through a pipe or was never finished."""
 
-from __future__ import annotations
-
 import os
 import re
 import struct

@@ -1,7 +1,5 @@
 """Write sound as it is made."""
 
-from __future__ import annotations
-
 import os
 import struct
 import sys

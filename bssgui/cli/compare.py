@@ -1,7 +1,5 @@
 """bssgui compare: several variants on one take, many takes or many rooms, with scores and a report."""
 
-from __future__ import annotations
-
 import argparse
 import math
 import re
@@ -10,7 +8,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bssgui.cli.options import add_raw, add_settings, settings_from
 from bssgui.cli.progress import ProgressBar
@@ -20,11 +17,13 @@ from bssgui.errors import InputError
 from bssgui.separation.method import Event
 from bssgui.separation.settings import OPTIONS, Settings
 from bssgui.ticks import counted
-
-if TYPE_CHECKING:
-    from bssgui.engine.comparison.experiment.design import Request
-    from bssgui.engine.comparison.experiment.findings import Findings
-    from bssgui.engine.comparison.report.tables import Column
+lazy from bssgui.engine.comparison.experiment import page
+lazy from bssgui.engine.comparison.experiment.design import Experiment, Request, TypedMark, figure_request
+lazy from bssgui.engine.comparison.experiment.findings import Findings
+lazy from bssgui.engine.comparison.experiment.running import Runner
+lazy from bssgui.engine.comparison.experiment.sweep import Sweep
+lazy from bssgui.engine.comparison.report.tables import Column, as_lines
+lazy from bssgui.engine.comparison.report.writing import REPORT
 
 _PLAIN = str.maketrans({"−": "-", "–": "-", "µ": "u", "×": "x", "±": "+-"})  # for pipes of any encoding
 _MARK = re.compile(r"(?P<seconds>[^:]+):\s*(?P<kind>talker|output|source)?\s*(?P<number>\d+)", re.IGNORECASE)
@@ -108,12 +107,6 @@ def _add_experiments(group: argparse._ArgumentGroup) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.engine.comparison.experiment import page
-    from bssgui.engine.comparison.experiment.design import Experiment
-    from bssgui.engine.comparison.experiment.findings import Findings
-    from bssgui.engine.comparison.experiment.running import Runner
-    from bssgui.engine.comparison.report.writing import REPORT
-
     output = arguments.output
     if arguments.jobs is not None and arguments.jobs < 1:
         raise InputError(f"--jobs must be 1 or more, not {arguments.jobs}")
@@ -142,9 +135,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _request(arguments: argparse.Namespace) -> Request:
-    from bssgui.engine.comparison.experiment.design import Request, TypedMark, figure_request
-    from bssgui.engine.comparison.experiment.sweep import Sweep
-
     if bool(arguments.figure) == bool(arguments.files):
         raise InputError("give a take, a folder or a scene to compare on, or else --figure")
     request = figure_request(arguments.figure) if arguments.figure else Request(tuple(arguments.files))
@@ -207,9 +197,7 @@ def _print_findings(findings: Findings) -> None:
 
 
 def _print_table(names: Sequence[str], columns: Sequence[Column]) -> None:
-    from bssgui.engine.comparison.report.tables import as_lines
-
     lines = [[cell.translate(_PLAIN) for cell in line] for line in as_lines(names, columns)]
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     for first, *others in lines:
-        print("  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]))
+        print("  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:], strict=True)]))

@@ -1,10 +1,12 @@
 """bssgui devices: what can be recorded from and listened on."""
 
-from __future__ import annotations
-
 import argparse
 
 from bssgui.audio.choice import Microphone
+lazy from bssgui.arrays import PRESETS
+lazy from bssgui.engine import commands
+lazy from bssgui.engine.client import Engine
+lazy from bssgui.errors import InputError
 
 
 def add_device(parser: argparse.ArgumentParser, required: bool) -> None:
@@ -25,11 +27,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.arrays import PRESETS
-    from bssgui.engine import commands
-    from bssgui.engine.client import Engine
-    from bssgui.errors import InputError
-
     with Engine() as engine:  # in a process that can be left behind if the sound server hangs
         engine.send(commands.ListDevices())
         while (snapshot := engine.poll(1)) is None or snapshot.devices is None or snapshot.notices:

@@ -4,8 +4,6 @@ A subcommand is the module `bssgui.cli.<name>`, with `configure(parser)` and `ru
 Only the one that is asked for is imported.
 """
 
-from __future__ import annotations
-
 import argparse
 import atexit
 import difflib
@@ -22,6 +20,7 @@ from typing import NoReturn
 from bssgui import __version__
 from bssgui.errors import InputError, explain
 from bssgui.system import print_anything
+lazy from bssgui.gui.libraries import advice
 
 COMMANDS = {  # what each must be given, and what it does
     "separate": ("FILE... -o DIR", "Separate a recording into a file per talker"),
@@ -78,8 +77,6 @@ def main(words: Sequence[str] | None = None) -> int:
         print(f"bssgui: {explain(error)}", file=sys.stderr)
         return 1
     except ImportError as error:
-        from bssgui.gui.libraries import advice
-
         if "PyQt6" not in (error.path or "") or not advice():
             raise
         print(f"bssgui: {advice()}", file=sys.stderr)

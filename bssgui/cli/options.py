@@ -1,7 +1,5 @@
 """The options that subcommands share. They follow from `OPTIONS`, and count from 1."""
 
-from __future__ import annotations
-
 import argparse
 import math
 import sys
@@ -17,6 +15,7 @@ from bssgui.errors import InputError
 from bssgui.separation.method import Event
 from bssgui.separation.methods import BASELINES, Trait
 from bssgui.separation.settings import OPTIONS, Option, Settings
+lazy from bssgui.arrays import load_geometry
 
 _METAVARS = {int: "N", float: "X", tuple: "LIST", Geometry: "NAME|FILE"}
 _NAMED_METAVARS = {
@@ -57,8 +56,6 @@ def settings_from(arguments: argparse.Namespace, base: Settings | None = None) -
     """`base`, or the defaults, changed by the options that were given."""
     given = {name: value for name, value in vars(arguments).items() if name in OPTIONS}
     if "array" in given:
-        from bssgui.arrays import load_geometry
-
         given["array"] = load_geometry(given["array"])
     return replace(base or Settings(), **given)
 

@@ -1,12 +1,11 @@
 """A progress bar for the engine's tasks, drawn only on a terminal."""
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-if TYPE_CHECKING:
-    from bssgui.engine.snapshot import Task
+lazy from tqdm import tqdm
+
+lazy from bssgui.engine.snapshot import Task
 
 _KNOWN, _UNKNOWN = "{desc} {percentage:3.0f}% |{bar}| {elapsed}, {remaining} left", "{desc}"
 
@@ -21,8 +20,6 @@ class ProgressBar:
         if not sys.stderr.isatty():
             return
         if self._bar is None or self._bar.desc != task.label:
-            from tqdm import tqdm
-
             self.clear()
             layout = _UNKNOWN if task.done is None else _KNOWN
             self._bar = tqdm(desc=task.label, total=1, bar_format=layout, leave=False, miniters=0)

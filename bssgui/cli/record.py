@@ -1,23 +1,21 @@
 """bssgui record: capture from a microphone array, separating as it goes."""
 
-from __future__ import annotations
-
 import argparse
 import math
 import signal
 import sys
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bssgui.cli.devices import add_device, microphone_from
 from bssgui.cli.options import add_settings, idle_options, settings_from, tell
 from bssgui.cli.progress import ProgressBar
 from bssgui.errors import InputError
-
-if TYPE_CHECKING:
-    from bssgui.engine.client import Engine
-    from bssgui.engine.snapshot import Snapshot, Task
+lazy from bssgui.engine import commands
+lazy from bssgui.engine.client import Engine
+lazy from bssgui.engine.commands import StopRecording
+lazy from bssgui.engine.folder import check_free
+lazy from bssgui.engine.snapshot import Snapshot, Task
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,10 +28,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.engine import commands
-    from bssgui.engine.client import Engine
-    from bssgui.engine.folder import check_free
-
     settings = settings_from(arguments)
     if arguments.seconds is not None and not 0 < arguments.seconds < math.inf:
         raise InputError(f"--seconds must be more than 0, not {arguments.seconds:g}")
@@ -48,8 +42,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _follow(engine: Engine, progress: ProgressBar, seconds: float | None) -> int:
     """Show the take until it ends. Ctrl-C is an ordinary way to end it."""
-    from bssgui.engine.commands import StopRecording
-
     interrupted = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: interrupted.set())
@@ -83,8 +75,6 @@ def _follow(engine: Engine, progress: ProgressBar, seconds: float | None) -> int
 
 
 def _task(snapshot: Snapshot, seconds: float | None) -> Task | None:
-    from bssgui.engine.snapshot import Task
-
     if not snapshot.take or not snapshot.stream:
         return snapshot.task
     label = f"Recording {snapshot.stream.channels} channels at {snapshot.stream.rate} Hz"

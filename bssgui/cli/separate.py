@@ -1,7 +1,5 @@
 """bssgui separate: a recording in, a file per talker out."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import signal
@@ -13,6 +11,10 @@ from pathlib import Path
 from bssgui.audio.writer import FORMATS
 from bssgui.cli.options import add_marks, add_raw, add_settings, idle_options, settings_from, tell
 from bssgui.cli.progress import ProgressBar
+lazy from bssgui.engine.cues import Cues
+lazy from bssgui.engine.export import check_marks, separate_to_folder
+lazy from bssgui.engine.opening import open_paths
+lazy from bssgui.separation.setup import Setup
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -49,11 +51,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.engine.cues import Cues
-    from bssgui.engine.export import check_marks, separate_to_folder
-    from bssgui.engine.opening import open_paths
-    from bssgui.separation.setup import Setup
-
     session = open_paths(arguments.files, raw=arguments.raw)
     settings = settings_from(arguments, session.settings)
     typed = Cues(marks=tuple(arguments.moved))

@@ -1,7 +1,5 @@
 """bssgui simulate: a scene in; its mixture, array and references out."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
@@ -9,6 +7,8 @@ from bssgui.audio.saving import staged
 from bssgui.cli.progress import ProgressBar
 from bssgui.errors import InputError
 from bssgui.scenes import DEMOS, Scene, load_scene
+lazy from bssgui.engine.snapshot import Task
+lazy from bssgui.scenes.saving import rendered_files, write_scene
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,9 +29,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.engine.snapshot import Task
-    from bssgui.scenes.saving import rendered_files, write_scene
-
     scene, folder = load_scene(arguments.scene), arguments.output
     _check_free(folder, rendered_files(folder), scene, arguments.overwrite)
     with staged(folder, lambda: rendered_files(folder)) as stage, ProgressBar() as progress:

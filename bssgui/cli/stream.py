@@ -1,7 +1,5 @@
 """bssgui stream: sound in from a file, a pipe or a device, and separated sound out as it is made."""
 
-from __future__ import annotations
-
 import argparse
 import errno
 import json
@@ -12,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
@@ -22,15 +20,19 @@ from bssgui.errors import InputError
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 from bssgui.system import take_over
-
-if TYPE_CHECKING:
-    from bssgui.engine.pipeline import Pipeline
-    from bssgui.engine.streaming import Selection, TalkerReport
+lazy from bssgui.audio.pipe import Pipe
+lazy from bssgui.audio.recording import Recording
+lazy from bssgui.engine.cues import Cues
+lazy from bssgui.engine.live.reader import MicrophoneReader
+lazy from bssgui.engine.pipeline import Pipeline
+lazy from bssgui.engine.sound import blocks, fit, probe
+lazy from bssgui.engine.starting import load_kernels, new_separator, start_pipeline
+lazy from bssgui.engine.streaming import Selection, Streamer, TalkerReport
 
 STANDARD = Path("-")
 FULL_SCALE = 1 << 15
-Warn = Callable[[str], None]
-Opened = tuple["Pipeline", Iterable[np.ndarray]]
+type Warn = Callable[[str], None]
+type Opened = tuple[Pipeline, Iterable[np.ndarray]]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -57,8 +59,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.engine.streaming import Streamer, TalkerReport
-
     settings = settings_from(arguments)
     _check(arguments)
     tell(idle_options(arguments, settings))
@@ -111,12 +111,6 @@ def _check(arguments: argparse.Namespace) -> None:
 
 
 def _open(arguments: argparse.Namespace, settings: Settings, stack: ExitStack, warn: Warn) -> Opened:
-    from bssgui.audio.pipe import Pipe
-    from bssgui.engine.cues import Cues
-    from bssgui.engine.live.reader import MicrophoneReader
-    from bssgui.engine.pipeline import Pipeline
-    from bssgui.engine.starting import load_kernels, new_separator
-
     files = arguments.files
     piped = files == [STANDARD] or (len(files) == 1 and files[0].is_fifo())
     if files and not piped:
@@ -142,11 +136,6 @@ def _open(arguments: argparse.Namespace, settings: Settings, stack: ExitStack, w
 def _open_recording(
     arguments: argparse.Namespace, settings: Settings, stack: ExitStack, warn: Warn
 ) -> Opened:
-    from bssgui.audio.recording import Recording
-    from bssgui.engine.cues import Cues
-    from bssgui.engine.sound import blocks, fit, probe
-    from bssgui.engine.starting import start_pipeline
-
     recording = stack.enter_context(Recording(arguments.files, arguments.raw))
     setup, faults = fit(settings, probe(recording), recording.rate)
     for warning in (*recording.notes, *faults):

@@ -1,7 +1,5 @@
 """bssgui with no command: the window."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys
@@ -12,6 +10,9 @@ from bssgui.cli.options import add_marks, add_raw, add_settings, idle_options, s
 from bssgui.errors import InputError
 from bssgui.scenes import DEMOS, load_scene
 from bssgui.separation.settings import Settings
+lazy from bssgui.engine import opening
+lazy from bssgui.engine.session import Session
+lazy from bssgui.gui import app
 
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
@@ -38,9 +39,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bssgui.engine import opening
-    from bssgui.engine.session import Session
-
     if arguments.demo and arguments.files:
         raise InputError("give either files or --demo, not both")
     if arguments.demo:
@@ -56,6 +54,4 @@ def run(arguments: argparse.Namespace) -> int:
     tell(idle_options(arguments, session.settings))
     if sys.platform == "linux" and not any(map(os.environ.get, DISPLAY_VARIABLES)):  # Qt would abort
         raise InputError("there is no display for the window; bssgui separate and compare need none")
-    from bssgui.gui import app
-
     return app.run(session, arguments.files)

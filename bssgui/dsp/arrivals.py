@@ -1,7 +1,5 @@
 """Where sound comes from, by the microphones alone: the same whatever the method."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How filters respond to plane waves. Azimuth is in degrees, counter-clockwise from +x."""
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Where talkers are, from the phases of their steering vectors."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import numpy as np

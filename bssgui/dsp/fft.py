@@ -3,8 +3,6 @@
 They are ducc's, which loads far sooner than SciPy's and costs less for each call.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from ducc0 import fft
 

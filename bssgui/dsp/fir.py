@@ -1,7 +1,5 @@
 """Long multichannel FIR filters with little delay, by uniformly partitioned convolution."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import spatial, tiles

@@ -4,8 +4,6 @@ numba's own cache checks only a kernel's own file, so it goes on running old cod
 subroutine or constant elsewhere. And two processes that fill it at once can mix up its numbered files.
 """
 
-from __future__ import annotations
-
 import hashlib
 import inspect
 import pickle
@@ -50,7 +48,7 @@ class KernelCache(NullCache):
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
         try:
             stored = pickle.loads(self._path(signature, context.codegen()).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):  # not there, or cut short by a power cut
+        except OSError, EOFError, pickle.UnpicklingError:  # not there, or cut short by a power cut
             return None
         rtsys.initialize(context)  # all that loading needs of the compiler, which is slow to start
         return stored.load(context)

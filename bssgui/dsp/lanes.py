@@ -9,8 +9,6 @@ They have + - * and unary minus, division by reals, `.real`, `.imag` and the fun
 Plain numbers mix in freely.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -20,6 +18,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, make_attribute_wrapper, models, register_model
+lazy from numba.np.arrayobj import populate_array
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -63,8 +62,6 @@ def _view(element: types.Type, axes: int) -> Any:
         result = types.Array(element, array.ndim - axes, "C", aligned=False)
 
         def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-            from numba.np.arrayobj import populate_array  # slow to import, and needed only to compile
-
             source = context.make_array(array)(context, builder, values[0])
             target = context.make_array(result)(context, builder)
             shape, strides = (

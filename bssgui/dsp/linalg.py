@@ -3,8 +3,6 @@
 A Hermitian matrix of size M is stored as its lower triangle, row after row: M (M + 1) / 2 entries.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -4,8 +4,6 @@ In a moment that one talker dominates, the delays between the microphones can be
 geometry. If the geometry is right, a plane wave at the speed of sound explains them.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp.beampattern import SPEED_OF_SOUND

@@ -3,8 +3,6 @@
 Powers and weights are (K, tiles) real, so that `reshape(K, -1)` lays them out by frequency.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import tiles

@@ -3,8 +3,6 @@
 The stream is taken to be silent before it starts, so the first frame ends after one hop.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Move spectra between numpy's layout, with bins last, and the kernels' tiles (see `lanes`)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp.jit import kernel

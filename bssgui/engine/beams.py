@@ -1,7 +1,5 @@
 """A method's filters at one moment, made small enough to send to the window."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 

@@ -1,17 +1,12 @@
 """Refuse a mark, a join or an aim that the method cannot obey."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from bssgui.engine.cues import Joining
 from bssgui.errors import InputError
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
-
-if TYPE_CHECKING:
-    from bssgui.engine.commands import Drop, Join
+lazy from bssgui.engine.commands import Drop, Join
 
 
 def check_source(source: int, setup: Setup) -> None:

@@ -4,8 +4,6 @@ It runs on plain pipes rather than multiprocessing: they leave nothing behind, n
 user's script, and their closing tells each side of the other's death.
 """
 
-from __future__ import annotations
-
 import os
 import pickle
 import signal

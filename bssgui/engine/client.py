@@ -1,7 +1,5 @@
 """The handle on an engine, which runs in a process of its own so that drawing never delays sound."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from queue import Empty, SimpleQueue

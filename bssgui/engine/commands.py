@@ -3,20 +3,15 @@
 A command that cannot be obeyed changes nothing, and comes back as a `Notice`.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bssgui.audio.choice import Device, Microphone
 from bssgui.audio.raw import RawFormat
 from bssgui.engine.cues import Cues
 from bssgui.separation.method import Event
 from bssgui.separation.settings import Settings
-
-if TYPE_CHECKING:
-    from bssgui.scenes.scene import Scene
+lazy from bssgui.scenes.scene import Scene
 
 
 class Command:

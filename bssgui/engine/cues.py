@@ -1,7 +1,5 @@
 """Everything done to a run in time. With the audio and the settings, it decides the outputs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 

@@ -1,7 +1,5 @@
 """Turn samples and a method's state into the parts of a snapshot."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

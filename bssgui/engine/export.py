@@ -1,7 +1,5 @@
 """Separate a whole sound into a folder, in memory that does not grow with it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -25,7 +23,7 @@ from bssgui.errors import InputError
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 
-Watcher = Callable[[int, np.ndarray, Pipeline], None]  # a block's first sample, its (samples, outputs)
+type Watcher = Callable[[int, np.ndarray, Pipeline], None]  # a block's first sample, its (samples, outputs)
 
 
 def separate_to_folder(

@@ -1,7 +1,5 @@
 """The filters and their beampatterns over time, as arrays for other programs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from pathlib import Path

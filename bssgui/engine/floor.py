@@ -1,7 +1,5 @@
 """Whoever has the floor, as one signal. This project's addition."""
 
-from __future__ import annotations
-
 import numpy as np
 
 STEP_SECONDS = 0.01  # between two decisions, and of the fade from one talker to the next

@@ -1,7 +1,5 @@
 """The folder that a run leaves: source1.wav ..., run.json, and for a take also input.wav."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -222,5 +220,5 @@ def _may_be_take(folder: Path) -> bool:
         return read_versioned(
             folder / RECORD, "take", VERSION, lambda record, _: bool(record.get("take", True))
         )
-    except (InputError, OSError):
+    except InputError, OSError:
         return True

@@ -1,23 +1,19 @@
 """Long work on a thread of its own, with progress, that can be given up."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 from bssgui.engine.snapshot import Task
 
-Result = TypeVar("Result")
-Report = Callable[[Task], None]  # told how the work goes; raises to cancel
+type Report = Callable[[Task], None]  # told how the work goes; raises to cancel
 
 
 class CancelledError(Exception):
     pass
 
 
-class Job(Generic[Result]):
+class Job[Result]:
     """`discard` is given the result of a job that was cancelled too late to stop."""
 
     def __init__(

@@ -1,7 +1,5 @@
 """What a file, a scene and a microphone have in common once they are open."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections import deque
 from dataclasses import replace

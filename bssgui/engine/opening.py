@@ -1,7 +1,5 @@
 """Work out what the paths that someone gave stand for. The window and every command open through here."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -4,8 +4,6 @@ A person is known by where they were at some moment, among the others: by the ph
 the microphones, pooled over bands. That needs no geometry, and holds for any method and window.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

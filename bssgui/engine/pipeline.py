@@ -1,13 +1,11 @@
 """The one pipeline: a separator, its cues at exact samples, and outputs lined up with the input."""
 
-from __future__ import annotations
-
 import copy
 from bisect import insort
 from collections import deque
 from dataclasses import replace
 from operator import attrgetter, itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,11 +16,9 @@ from bssgui.errors import InputError
 from bssgui.separation.method import Event, Turn, View
 from bssgui.separation.setup import Setup
 from bssgui.system import work_time
+lazy from bssgui.separation.separator import DISMISSED_SECONDS, Separator
 
-if TYPE_CHECKING:
-    from bssgui.separation.separator import Separator
-
-Action = tuple[int, str, Any]  # the input sample before which it happens, its kind, and its argument
+type Action = tuple[int, str, Any]  # the input sample before which it happens, its kind, and its argument
 
 
 class Pipeline:
@@ -185,8 +181,6 @@ class Pipeline:
 
 def schedule(cues: Cues, setup: Setup) -> list[Action]:
     """What `cues` do with these settings, in order. Those that do not apply to them are left out."""
-    from bssgui.separation.separator import DISMISSED_SECONDS
-
     settings, outputs = setup.settings, setup.outputs
     aimable = settings.applies("direction") and settings.array and settings.causal
     joins = [

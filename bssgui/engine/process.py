@@ -1,7 +1,5 @@
 """The engine's own process: obey commands, and answer each request with what has changed."""
 
-from __future__ import annotations
-
 import gc
 import sys
 import time

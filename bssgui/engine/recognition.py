@@ -3,15 +3,12 @@
 A copy of the new run is played as far as each sighting, and its talkers are matched with those seen there.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -25,9 +22,7 @@ from bssgui.engine.sound import BLOCK, Sound
 from bssgui.errors import InputError
 from bssgui.separation.methods import Trait
 from bssgui.separation.setup import Setup
-
-if TYPE_CHECKING:
-    from bssgui.engine.pipeline import Pipeline
+lazy from bssgui.engine.pipeline import Pipeline
 
 UNKNOWN_BASIS = "format 1"  # of an old session, which does not say who its numbers were
 ORDER_SECONDS = 15.0  # into a take, where its talkers are compared with the new run's

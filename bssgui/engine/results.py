@@ -1,7 +1,5 @@
 """Write what a separation gives: a file per talker, the Rest, who spoke when, and from where."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace

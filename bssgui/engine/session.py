@@ -1,11 +1,9 @@
 """What someone is working on, and its file: versioned JSON that survives a move of its folder."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -22,10 +20,9 @@ from bssgui.errors import InputError
 from bssgui.scenes import Scene, scene_from_json, scene_to_json
 from bssgui.separation.settings import Settings
 from bssgui.versioned import read_versioned, to_bytes
-
-if TYPE_CHECKING:
-    from bssgui.engine.commands import OpenFiles, OpenScene
-    from bssgui.scenes.renderer import Renderer
+lazy from bssgui.engine import commands
+lazy from bssgui.engine.commands import OpenFiles, OpenScene
+lazy from bssgui.scenes.renderer import Renderer
 
 VERSION = 2
 SUFFIX = ".bssgui"
@@ -63,15 +60,11 @@ class Session:
 
     def open_sound(self) -> Recording | Renderer:
         if self.scene:
-            from bssgui.scenes.renderer import Renderer
-
             return Renderer(self.scene)
         return Mixture(self.files, self.raw) if self.mixed else Recording(self.files, self.raw)
 
     def opening(self) -> OpenFiles | OpenScene:
         """The command that plays it."""
-        from bssgui.engine import commands
-
         if self.scene:
             return commands.OpenScene(self.scene, self.settings, self.cues)
         return commands.OpenFiles(

@@ -4,12 +4,10 @@ Lane 0 is the mixture at the reference mic, and lane k + 1 is output k, silent w
 If there is a Rest, it is the last lane, and counts as the output after the last.
 """
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -20,9 +18,7 @@ from bssgui.engine.beams import Beams as Beams
 from bssgui.engine.cues import Cues
 from bssgui.separation.method import Event, Talker
 from bssgui.separation.setup import Setup
-
-if TYPE_CHECKING:
-    from bssgui.scenes.scene import Scene
+lazy from bssgui.scenes.scene import Scene
 
 COLUMN_RATE = 60  # spectrogram columns per second; column n is centred on n / COLUMN_RATE seconds
 HISTORY_COLUMNS = 12 * COLUMN_RATE  # how many are kept, up to the playhead

@@ -1,7 +1,5 @@
 """Input that can be read anywhere, such as a recording or a rendered scene."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 

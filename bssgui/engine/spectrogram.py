@@ -1,7 +1,5 @@
 """Spectrogram columns for the screen: the same rows and dB range at every rate and for every method."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 

@@ -1,11 +1,8 @@
 """Make the pipeline for a sound: load its kernels, restore or learn what it needs, and number its cues."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cache
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,17 +18,13 @@ from bssgui.errors import InputError
 from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
-
-if TYPE_CHECKING:
-    from bssgui.separation.separator import Separator
+lazy from bssgui.separation.separator import Separator
 
 PREPARING = Task("Preparing the method (the first time, this compiles it)")
 _FEW_MICS = 4  # the kernels are the same for any number
 
 
 def new_separator(setup: Setup) -> Separator:
-    from bssgui.separation.separator import Separator
-
     return Separator(setup.settings, channels=setup.channels, rate=setup.rate)
 
 

@@ -3,21 +3,17 @@
 The file is a NumPy archive of named arrays. Nothing in it is ever unpickled.
 """
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from bssgui.errors import InputError
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
-
-if TYPE_CHECKING:
-    from bssgui.separation.separator import Separator
+lazy from bssgui.separation.separator import Separator
 
 LARGEST = 2 << 30  # bytes, unpacked
 _IDENTITY, _SETUP = "take.identity", "take.setup"

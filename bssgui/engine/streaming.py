@@ -1,7 +1,5 @@
 """Separate a stream of any length for another program: chosen outputs, and who speaks where."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -14,7 +12,7 @@ from bssgui.errors import InputError
 from bssgui.separation.method import Talker
 
 REPORT_SECONDS = 0.1
-Selection = int | Literal["current"] | None  # one output, whoever is speaking, or every output
+type Selection = int | Literal["current"] | None  # one output, whoever is speaking, or every output
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """A session or take may name a user's method. That is a program, so it runs only once they have agreed."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Work that the user has not saved, kept as a session for each recording or room."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A method with its settings, and how to spell one: `fastoss+published`, `ip+forget=0.98+no-postfilter`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +17,7 @@ CHANGEABLE = tuple(name for name in OPTIONS if name not in ("method", *SHARED))
 _FILES = "outputs:"  # begins another tool's results in a session file
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')  # in a folder's name, on some system
 
-Changes = tuple[tuple[str, Any], ...]
+type Changes = tuple[tuple[str, Any], ...]
 
 
 @dataclass(frozen=True)

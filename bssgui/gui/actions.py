@@ -1,7 +1,5 @@
 """What the toolbar and the menus can both be told to do, enabled and ticked as the engine says."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from PyQt6.QtCore import QObject

@@ -1,7 +1,5 @@
 """Start the window."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys
@@ -15,6 +13,8 @@ from PyQt6.QtWidgets import QApplication
 from bssgui.engine.session import Session
 from bssgui.gui import icons, libraries, theme
 from bssgui.gui.player import Player
+lazy from bssgui.gui.crash import reporting
+lazy from bssgui.gui.window import MainWindow
 
 SIGNAL_CHECK_MS = 500
 ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
@@ -27,22 +27,18 @@ def run(session: Session, paths: Sequence[Path]) -> int:
     app.setApplicationName("bssgui")
     app.setWindowIcon(QIcon(icons.picture("logo", theme.DARK.accent_hover, 256)))
     player = Player(session.settings)  # first, so that the engine starts while the widgets load
-    with player.engine:
-        from bssgui.gui.crash import reporting
-        from bssgui.gui.window import MainWindow
-
-        with reporting(player):
-            window = MainWindow(player)
-            window.show()
-            if session.files or session.scene:
-                window.library.start(session, paths)
-            for number in ENDING_SIGNALS:
-                signal.signal(number, lambda *_: window.quit_now())
-            # Python handles a signal only when it next runs, which in an idle window is never.
-            waker = QTimer(window)
-            waker.timeout.connect(lambda: None)
-            waker.start(SIGNAL_CHECK_MS)
-            return app.exec()
+    with player.engine, reporting(player):
+        window = MainWindow(player)
+        window.show()
+        if session.files or session.scene:
+            window.library.start(session, paths)
+        for number in ENDING_SIGNALS:
+            signal.signal(number, lambda *_: window.quit_now())
+        # Python handles a signal only when it next runs, which in an idle window is never.
+        waker = QTimer(window)
+        waker.timeout.connect(lambda: None)
+        waker.start(SIGNAL_CHECK_MS)
+        return app.exec()
 
 
 def _start_qt() -> QApplication:

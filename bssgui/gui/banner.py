@@ -1,7 +1,5 @@
 """One line that says what happened and what to do next. It floats, so that it never moves a control."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from pathlib import Path

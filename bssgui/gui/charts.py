@@ -1,7 +1,5 @@
 """What the timeline draws of each talker: when they speak, and their score, direction or level."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

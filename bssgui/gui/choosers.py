@@ -1,7 +1,5 @@
 """The toolbar's choices of how to separate: by which method, and live or with hindsight."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QComboBox, QWidget
 

@@ -1,7 +1,5 @@
 """The line above the lanes. It is always there, and says what is going on and what one can do next."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

@@ -1,7 +1,5 @@
 """No exception ends the app: bad input becomes a banner, and anything else also goes to a log."""
 
-from __future__ import annotations
-
 import sys
 import threading
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Dialogs that leave the event loop running. Those for files start where the last one ended."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable
 from pathlib import Path

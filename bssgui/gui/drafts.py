@@ -1,7 +1,5 @@
 """Unsaved work: written as it changes, a file for each recording, and brought back when that is opened."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Export: in which quality, how much, and where to."""
 
-from __future__ import annotations
-
 from itertools import count
 from pathlib import Path
 

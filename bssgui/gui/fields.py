@@ -1,7 +1,5 @@
 """Fields for numbers."""
 
-from __future__ import annotations
-
 from PyQt6.QtWidgets import QDoubleSpinBox
 
 from bssgui.gui.widgets import describe

@@ -1,7 +1,5 @@
 """Write pictures and sound to an MP4 file, on a thread of its own."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """In a simulated room, says what to listen for, and when to press Moved for whom."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

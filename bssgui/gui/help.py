@@ -1,7 +1,5 @@
 """The list of keys, and the credits."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QDialog, QFormLayout, QWidget
 

@@ -1,7 +1,5 @@
 """Undo and redo. It watches what the engine has done, so no control has to report its edits."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass
 

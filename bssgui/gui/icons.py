@@ -1,7 +1,5 @@
 """Line icons on a 24-unit grid, drawn in the theme's colours."""
 
-from __future__ import annotations
-
 from functools import cache
 
 from PyQt6.QtCore import Qt

@@ -1,7 +1,5 @@
 """The digit keys, told by their place: French and Czech keyboards type digits only with Shift."""
 
-from __future__ import annotations
-
 import sys
 
 from PyQt6.QtCore import Qt

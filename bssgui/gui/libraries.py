@@ -1,7 +1,5 @@
 """Say which system libraries Qt lacks on Linux. Qt itself names the wrong one, or only the first."""
 
-from __future__ import annotations
-
 import ctypes
 import sys
 

@@ -1,7 +1,5 @@
 """Opening and saving: recordings, demos, sessions, the recent ones, and unsaved work."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import replace

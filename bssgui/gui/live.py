@@ -1,7 +1,5 @@
 """Sound devices and takes: the microphone, the speaker, Record and Keep."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict, replace
 from datetime import datetime
@@ -21,6 +19,7 @@ from bssgui.gui.player import Message, Player
 from bssgui.gui.widgets import mnemonic_free
 from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
+lazy from bssgui.gui.microphone.dialog import MicrophoneDialog
 
 
 class Live(QObject):
@@ -45,8 +44,6 @@ class Live(QObject):
         return Path(QSettings().value("takes", str(user_music_path() / "bssgui"), str))
 
     def ask_for_microphone(self) -> None:
-        from bssgui.gui.microphone.dialog import MicrophoneDialog
-
         player = self._player
         settings = player.settings if player.live else player.carried
         if Trait.ONLINE not in settings.info.traits:

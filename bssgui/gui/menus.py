@@ -1,7 +1,5 @@
 """The menu bar, and the two menus that the toolbar shares with it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 
@@ -21,9 +19,10 @@ from bssgui.gui.pages import Pages
 from bssgui.gui.widgets import mnemonic_free
 from bssgui.gui.workspace import TABS
 from bssgui.ticks import number
+lazy from bssgui.gui.compare.experiment import show_experiment
 
 ZOOM_STEP = 1.5
-Entry = QAction | QMenu | None  # None is a separator
+type Entry = QAction | QMenu | None  # None is a separator
 
 
 def follow_theme() -> None:
@@ -117,8 +116,6 @@ class Menus(QObject):
 
     def _experiment(self, figure: str = "") -> None:
         """A paper's figure, or else one that starts from what is open, if anything is."""
-        from bssgui.gui.compare.experiment import show_experiment
-
         is_open = self._actions.compare.isEnabled()
         show_experiment(self._window, self._pages.session() if is_open and not figure else None, figure)
 

@@ -1,7 +1,5 @@
 """Ask for a user's own method, ask before running one that a file names, and show its errors."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 

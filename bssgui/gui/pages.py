@@ -1,9 +1,5 @@
 """The window's three pages, welcome, lanes and comparison, and the turns between them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QStackedWidget, QWidget
 
@@ -16,9 +12,7 @@ from bssgui.gui.player import Message, Player
 from bssgui.gui.welcome import Welcome
 from bssgui.gui.workspace import Workspace
 from bssgui.separation.methods import Trait
-
-if TYPE_CHECKING:
-    from bssgui.gui.compare import CompareView
+lazy from bssgui.gui.compare import CompareView
 
 
 class Pages(QStackedWidget):
@@ -84,8 +78,6 @@ class Pages(QStackedWidget):
 
     def _show_comparison(self) -> CompareView:
         if self.comparison is None:
-            from bssgui.gui.compare import CompareView
-
             tell = self._player.told.emit
             self.comparison = CompareView(self)
             self.comparison.problem.connect(lambda text: tell(Message(text)))

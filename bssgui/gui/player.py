@@ -1,7 +1,5 @@
 """The window's model: the engine, and the little that only the window knows. Widgets are handed one."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace

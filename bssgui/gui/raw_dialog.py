@@ -1,7 +1,5 @@
 """Ask how a file with no header is to be read."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A form with a row for each of `OPTIONS` that has an effect on the chosen method."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import Any
 

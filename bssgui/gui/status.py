@@ -1,7 +1,5 @@
 """The status bar: what is open and what runs, long work with its progress, and how well audio keeps up."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar, QWidget
 

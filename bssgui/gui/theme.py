@@ -3,8 +3,6 @@
 Drawing code asks `current()` each time it paints, so a change of theme needs only a repaint.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace

@@ -1,7 +1,5 @@
 """The whole input at a glance: its level, a curve per source, the marks and the playhead."""
 
-from __future__ import annotations
-
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QAction, QColor, QKeyEvent, QMouseEvent, QPainter, QPen

@@ -1,7 +1,5 @@
 """The bar along the top: inputs, transport, the main choices, and ways out."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from PyQt6.QtCore import QSize, Qt

@@ -3,10 +3,7 @@
 The sound is the clock: a pause leaves nothing in the video, and a late picture never shifts the sound.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PyQt6.QtCore import QObject, Qt, pyqtSignal
@@ -19,9 +16,7 @@ from bssgui.errors import explain
 from bssgui.gui import dialogs
 from bssgui.gui.banner import saved
 from bssgui.gui.player import Message, Player
-
-if TYPE_CHECKING:
-    from bssgui.gui.film import Film
+lazy from bssgui.gui.film import Film
 
 
 class Camera(QObject):
@@ -63,8 +58,6 @@ class Camera(QObject):
             self._closing.pop().join()
 
     def _start(self, path: Path) -> None:
-        from bssgui.gui.film import Film
-
         def ended(error: Exception | None) -> None:
             if error:
                 self._ended.emit(Message(f"The video was not saved: {explain(error)}"))

@@ -1,7 +1,5 @@
 """The empty window: the ways to begin."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

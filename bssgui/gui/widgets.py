@@ -1,10 +1,8 @@
 """Small builders for the controls that every panel uses: described, and safe for users' text."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QDropEvent
@@ -25,8 +23,7 @@ from PyQt6.QtWidgets import (
 
 from bssgui.gui import icons, theme
 
-AnyWidget = TypeVar("AnyWidget", bound=QWidget)
-Item = QWidget | QLayout | int | None  # in a row or column, a number is a gap and None stretches
+type Item = QWidget | QLayout | int | None  # in a row or column, a number is a gap and None stretches
 
 
 def tooltip(text: str) -> str:
@@ -39,7 +36,7 @@ def mnemonic_free(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def describe(widget: AnyWidget, name: str, tip: str) -> AnyWidget:
+def describe[AnyWidget: QWidget](widget: AnyWidget, name: str, tip: str) -> AnyWidget:
     """Name `widget` for screen readers, and explain it to everyone."""
     widget.setAccessibleName(name)
     widget.setAccessibleDescription(tip)

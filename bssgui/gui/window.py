@@ -1,7 +1,5 @@
 """The main window: it puts the parts together, takes keys and drops, and remembers its layout."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from PyQt6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer

@@ -1,7 +1,5 @@
 """The page for an open input: lanes and timeline, beside the beampattern, the room and the settings."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QSplitter, QTabWidget, QWidget
 

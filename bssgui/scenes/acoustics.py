@@ -4,8 +4,6 @@ The image sources are found once per room and moved with the source. Past `EXACT
 more of them than samples, so a seeded sample stands for the rest, each as loud as those it replaces.
 """
 
-from __future__ import annotations
-
 import numpy as np
 import pyroomacoustics as pra
 from numpy.typing import ArrayLike

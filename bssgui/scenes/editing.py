@@ -1,7 +1,5 @@
 """Changes to a scene that always leave it valid: things are kept inside the room and apart."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Seeded scenes like the papers' experiments and like real conversations, for benchmarks and tests."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

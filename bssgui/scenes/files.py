@@ -1,12 +1,12 @@
 """Scene files: versioned JSON. The demos are such files."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
+
+lazy import msgspec
 
 from bssgui.arrays import Geometry, load_geometry
 from bssgui.audio.saving import write_atomically
@@ -53,8 +53,6 @@ def scene_to_json(scene: Scene, folder: str | Path) -> dict[str, Any]:
 
 
 def scene_from_json(record: Any, folder: str | Path) -> Scene:
-    import msgspec
-
     version_of(record, "scene", VERSION)
     record = _known({name: value for name, value in record.items() if name != "version"}, Scene)
     if isinstance(array := record.get("array"), str):

@@ -5,8 +5,6 @@ the place where it then is, and fades into the next step's, so that no move can 
 rings out from where it was made. Steps are convolved a chunk at a time, and the chunks overlap-added.
 """
 
-from __future__ import annotations
-
 import math
 import threading
 from collections.abc import Iterator
@@ -32,7 +30,7 @@ KEPT_PLACES = 64  # enough for every source, and for the echo of a drag
 KEPT_SOUNDS = 20
 BLOCK = 1 << 15
 
-Place = tuple[float, float, float]
+type Place = tuple[float, float, float]
 
 
 class Renderer:

@@ -1,7 +1,5 @@
 """A scene's sound as files."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -12,6 +10,7 @@ from bssgui.audio.rttm import write_rttm
 from bssgui.audio.writer import WaveWriter
 from bssgui.scenes.files import load_scene, save_scene
 from bssgui.scenes.scene import Scene
+lazy from bssgui.scenes.renderer import BLOCK, Renderer
 
 TRUTH = "truth.json"  # the scene itself, which knows the moves and turns
 _OUTPUT = re.compile(r"mixture\.wav|array\.csv|truth\.(json|rttm)|(reference|noise)\d+\.wav", re.IGNORECASE)
@@ -39,8 +38,6 @@ def write_scene(
     Gives the paths of the mixture and of the talkers' images. `progress` is told the share that is done.
     With `early`, the images hold only the direct sound and the 50 ms after it.
     """
-    from bssgui.scenes.renderer import BLOCK, Renderer
-
     renderer = Renderer(scene)
     folder.mkdir(parents=True, exist_ok=True)
     for path in rendered_files(folder):

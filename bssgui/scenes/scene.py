@@ -3,8 +3,6 @@
 Places are in metres from a corner of the floor.
 """
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_right
 from dataclasses import dataclass, replace
@@ -41,8 +39,8 @@ GLIDE_SECONDS = 2 * STEP_SECONDS  # in which a dragged source reaches the pointe
 JUMP_SECONDS = 0.25  # a move that takes no longer is a jump
 PAUSE_SECONDS = 1.0  # a stop that takes no longer does not end a move
 
-Waypoint = tuple[float, float, float]  # seconds, x, y
-Span = tuple[float, float]  # from and to, in seconds
+type Waypoint = tuple[float, float, float]  # seconds, x, y
+type Span = tuple[float, float]  # from and to, in seconds
 _time = itemgetter(0)
 
 

@@ -1,7 +1,5 @@
 """What the sources say, before the room."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path

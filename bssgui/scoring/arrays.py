@@ -1,7 +1,5 @@
 """`bssgui.score`: the scores of a comparison, for signals that are already in memory."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

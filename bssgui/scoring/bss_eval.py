@@ -5,13 +5,12 @@ The measures depend only on correlations at short lags, so those are summed here
 handed to its solvers. The tests hold the result to `fast_bss_eval.bss_eval_sources`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
 from numpy.fft import irfft, rfft
+lazy from fast_bss_eval.numpy.cgd import block_toeplitz_conjugate_gradient, toeplitz_conjugate_gradient
 
 from bssgui.scoring.si_sdr import finite, share_to_db
 
@@ -47,8 +46,6 @@ class BssEval:
 
         NaN for a talker with no output or no sound so far, and for iSIR where nothing interferes.
         """
-        from fast_bss_eval.numpy.cgd import block_toeplitz_conjugate_gradient, toeplitz_conjugate_gradient
-
         isdr, isir = np.full((2, self._talkers), np.nan)
         heard = np.flatnonzero(self._energy[: self._talkers])
         matched = heard[order[heard] >= 0]

@@ -1,10 +1,9 @@
 """A mean over rooms, and how far it can be trusted."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
 
@@ -19,8 +18,6 @@ class Estimate(NamedTuple):
 
 def intervals(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(rooms, ...) -> the mean and Student's margin, each (...), of what is not NaN."""
-    from scipy.special import stdtrit
-
     count = np.isfinite(values).sum(0)
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = np.nansum(values, 0) / count

@@ -1,7 +1,5 @@
 """What each talker alone sounds like at the reference mic, checked against the take before it is trusted."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

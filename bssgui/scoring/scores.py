@@ -1,7 +1,5 @@
 """Everything that is reported about one variant's outputs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise

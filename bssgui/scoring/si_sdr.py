@@ -1,10 +1,9 @@
 """Scale-invariant SDR (Le Roux et al., ICASSP 2019), of whole signals and over time."""
 
-from __future__ import annotations
-
 import copy
 
 import numpy as np
+lazy from scipy.optimize import linear_sum_assignment
 
 STEPS_PER_SECOND = 4
 LIMIT_DB = 100  # scores are held within ± this, so that a perfect copy is a number too
@@ -22,8 +21,6 @@ def si_sdr(reference: np.ndarray, estimate: np.ndarray) -> np.ndarray:
 
 def assign(scores: np.ndarray) -> np.ndarray:
     """The column that each row gets in the pairing with the best total, or -1 where there are too few."""
-    from scipy.optimize import linear_sum_assignment
-
     rows, columns = linear_sum_assignment(scores, maximize=True)
     order = np.full(len(scores), -1)
     order[rows] = columns

@@ -5,8 +5,6 @@ hears, so nothing is called hiss until there is such a sound. A verdict stands u
 against it, since a pause shows nothing either way.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -118,7 +116,8 @@ class ChannelWatch:
 
     def _find_cuts(self, fresh: np.ndarray) -> bool:
         """Condemn a channel that falls silent while the others go on, before it can mislead a method."""
-        ends_alike = any(map(operator.eq, fresh[:, 0].tolist(), fresh[:, -1].tolist()))  # a quick first look
+        first, last = fresh[:, 0].tolist(), fresh[:, -1].tolist()
+        ends_alike = any(map(operator.eq, first, last, strict=True))  # a quick first look
         if (
             not ends_alike
             or not (fresh[:, -8:] == fresh[:, :1]).all(1).any()

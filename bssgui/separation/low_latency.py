@@ -4,8 +4,6 @@ This project's addition. Cutting off the rest of the look-ahead would spoil the 
 filters are fitted to give the same outputs on the recent input, by one step of ADMM in each frame.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import linalg, spatial, tiles

@@ -1,24 +1,20 @@
 """What every separation method is given and gives back."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from bssgui.dsp.direction import estimate_azimuths
 from bssgui.errors import InputError
+lazy from bssgui.separation.setup import Setup
 
-if TYPE_CHECKING:
-    from bssgui.separation.setup import Setup
-
-Progress = Callable[[float], None]  # told the share that is done; raises to cancel
-Frames = Callable[[], Iterator[np.ndarray]]  # each call yields all of a recording's (mics, bins) frames
-Phase = Literal["learning", "adapting", "tracking", "held", "fixed"]
+type Progress = Callable[[float], None]  # told the share that is done; raises to cancel
+type Frames = Callable[[], Iterator[np.ndarray]]  # each call yields all of a recording's (mics, bins) frames
+type Phase = Literal["learning", "adapting", "tracking", "held", "fixed"]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """The table of methods. A new method is one file with a `Method` subclass, and one row here."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from enum import Flag, auto
 from pathlib import PurePath

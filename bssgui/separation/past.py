@@ -1,7 +1,5 @@
 """Records that checkpoints share."""
 
-from __future__ import annotations
-
 from collections import deque
 from typing import Any
 

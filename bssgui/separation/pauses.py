@@ -1,7 +1,5 @@
 """Tell frames that hold sound from digital silence, steady background noise and wild samples."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp.jit import kernel

@@ -1,7 +1,5 @@
 """The one way to run a method on audio, in blocks of any length."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace

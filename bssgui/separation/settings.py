@@ -1,7 +1,5 @@
 """Every choice that changes the result. The options, the window's form and run.json follow from it."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from numbers import Integral, Real

@@ -1,7 +1,5 @@
 """Settings worked out for one input: every "choose for me" chosen, and checked against the audio."""
 
-from __future__ import annotations
-
 import math
 import pkgutil
 from dataclasses import dataclass, replace

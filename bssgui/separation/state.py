@@ -6,8 +6,6 @@ A class whose parts depend on its records builds them in `prepare_to_restore`, a
 refuse the result with a ValueError. No stored name ever chooses a class or calls a function.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import is_dataclass

@@ -1,7 +1,5 @@
 """How each output's talker reaches the microphones, for showing their direction."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import tiles

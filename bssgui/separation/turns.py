@@ -1,7 +1,5 @@
 """Who spoke when."""
 
-from __future__ import annotations
-
 from operator import attrgetter
 from typing import ClassVar
 

@@ -13,7 +13,7 @@ def test_it_convolves_one_step_late_however_the_stream_is_cut(step, length, cut)
     convolver.set_filters(taps)
     convolver.process(sound[:, :cut], result[:cut])
     convolver.process(sound[:, cut:], result[cut:])
-    expected = np.array([sum(map(np.convolve, sound, row)) for row in taps]).T
+    expected = np.array([sum(map(np.convolve, sound, row, strict=True)) for row in taps]).T
     np.testing.assert_allclose(result[2 * step :], expected[step : 500 - step], atol=1e-3)
 
 

@@ -137,7 +137,7 @@ def test_a_restored_separator_goes_on_exactly_from_the_middle_of_a_move(options)
     original, restored = (Separator(channels=4, rate=RATE, **options) for _ in range(2))
     before, during, after = np.split(sound(9), [6 * RATE, 7 * RATE + 123])
     original.process(before)
-    original.mark_moved(mover())
+    original.mark_moved(0 if "method" in options else mover())  # an extractor has one talker
     original.process(during)
     restored.restore(original.state())
     np.testing.assert_array_equal(restored.process(after, rest=True), original.process(after, rest=True))

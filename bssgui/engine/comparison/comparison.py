@@ -1,7 +1,5 @@
 """One take and its variants, filling in as the workers get on."""
 
-from __future__ import annotations
-
 import shutil
 import threading
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """The one evaluation: outputs go in block by block, and what is shown and scored of them comes out."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable
@@ -22,7 +20,7 @@ BLOCK_SECONDS = 0.5
 SKETCH_SAMPLES = 1 << 15
 NEWS_SECONDS, SCORES_SECONDS = 0.25, 1.0  # of wall time between reports, and between interim scores
 
-Tell = Callable[[VariantProgress | None], None]  # raises to cancel
+type Tell = Callable[[VariantProgress | None], None]  # raises to cancel
 
 
 @dataclass(frozen=True)

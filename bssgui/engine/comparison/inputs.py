@@ -1,7 +1,5 @@
 """The audio that every variant is given, and what is known to be true of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +14,7 @@ from bssgui.scoring.references import References
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
 from bssgui.ticks import Span
+lazy from bssgui.scenes.saving import write_scene
 
 
 @dataclass(frozen=True)
@@ -68,8 +67,6 @@ def render(
     scene: Scene, settings: Settings, folder: Path, tell: Callable[[None], None]
 ) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
     """Write a scene's mixture and references, so that it is rendered once for all variants."""
-    from bssgui.scenes.saving import write_scene
-
     mic = Setup.resolve(settings, len(scene.array), scene.rate).reference_channel
     mixture, references = write_scene(scene, folder, mic, lambda share: tell(None))
     return (mixture,), tuple(references)

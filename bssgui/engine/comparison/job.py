@@ -1,7 +1,5 @@
 """Run one variant through the pipeline, in a worker, and evaluate it on the way."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from collections.abc import Sequence

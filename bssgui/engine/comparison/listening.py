@@ -1,7 +1,5 @@
 """A comparison as a source of the engine: hear any track, and switch to another at the same sample."""
 
-from __future__ import annotations
-
 import shutil
 import time
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Another tool's results as a variant: they are checked, lined up with the take, copied and evaluated."""
 
-from __future__ import annotations
-
 import re
 from contextlib import ExitStack
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Comparisons that are ready-made: the papers' experiments, and what to start with."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """One variant's share of a comparison, as far as it has got."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Line the variants' outputs up, so that each talker has one row."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

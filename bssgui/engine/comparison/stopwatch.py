@@ -1,7 +1,5 @@
 """What a method costs, without what numba spends on loading a kernel at its first use."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

@@ -1,7 +1,5 @@
 """How a variant is told from the others, everywhere: by letter, colour, dashes and marker."""
 
-from __future__ import annotations
-
 from string import ascii_uppercase
 
 import numpy as np

@@ -1,7 +1,5 @@
 """One signal on disk, to be drawn or heard. Nothing is kept in memory, so length costs nothing."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

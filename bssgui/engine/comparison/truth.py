@@ -1,7 +1,5 @@
 """What is known of who moved in a take that was simulated."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 

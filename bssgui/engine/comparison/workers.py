@@ -1,7 +1,5 @@
 """Processes that run functions side by side, pass on their news, and can be told to stop."""
 
-from __future__ import annotations
-
 import math
 import os
 import pickle
@@ -19,7 +17,7 @@ from typing import Any
 from bssgui.engine.child import Child, Parent
 from bssgui.errors import InputError
 
-USUAL_WORKERS = min(3, os.cpu_count() or 1)  # each holds its own numba: most of a comparison's memory
+USUAL_WORKERS = min(3, os.process_cpu_count() or 1)  # each holds its own numba: most of a comparison's memory
 EXIT_SECONDS = 1.0  # for a cancelled function to clear up, before its process is killed
 POLL_SECONDS = 0.05
 CANCEL = "cancel"

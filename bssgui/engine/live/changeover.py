@@ -1,7 +1,5 @@
 """Get the separation for new settings ready, while the old one goes on."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Save what was just heard, as a take."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

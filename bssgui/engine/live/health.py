@@ -1,7 +1,5 @@
 """Say what is wrong with a microphone's signal, in the user's words."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.audio.capture import Capture

@@ -1,7 +1,5 @@
 """What is remembered of the last minute of live sound, and of who its talkers are."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

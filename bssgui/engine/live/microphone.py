@@ -1,7 +1,5 @@
 """An open microphone: its separation, what is heard of it, and its takes."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import replace
 from pathlib import Path

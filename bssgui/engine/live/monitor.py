@@ -1,7 +1,5 @@
 """What the loudspeaker plays of a microphone: one lane as it is made, or an instant replay."""
 
-from __future__ import annotations
-
 import time
 
 from bssgui.audio.capture import Capture

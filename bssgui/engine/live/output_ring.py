@@ -1,7 +1,5 @@
 """The latest stretch of the separated sound."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

@@ -4,8 +4,6 @@ It is captured in a process of its own, so that no pause here costs sound and a 
 behind. Each request is answered with all that has come since the last.
 """
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator
 from queue import Empty, SimpleQueue

@@ -1,7 +1,5 @@
 """Write a take as it happens, on a thread of its own, so that at any moment the folder holds a whole one."""
 
-from __future__ import annotations
-
 import math
 import shutil
 import threading

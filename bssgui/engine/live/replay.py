@@ -1,7 +1,5 @@
 """Instant replay: a few seconds of the mixture, and then of each talker in turn."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

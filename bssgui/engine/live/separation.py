@@ -1,7 +1,5 @@
 """The real-time thread: it takes what the microphone has delivered through the pipeline."""
 
-from __future__ import annotations
-
 import math
 import threading
 import time

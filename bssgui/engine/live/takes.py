@@ -1,7 +1,5 @@
 """The takes of one microphone: the one that is asked for, the one that runs, and those being finished."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Iterator

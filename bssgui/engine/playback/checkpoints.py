@@ -1,7 +1,5 @@
 """Copies of a pipeline along a sound, as many as fit in a fixed number of bytes."""
 
-from __future__ import annotations
-
 import copy
 from collections import deque
 

@@ -1,7 +1,5 @@
 """The separated sound around the playhead, in chunks, as many as fit in a fixed number of bytes."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

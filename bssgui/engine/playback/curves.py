@@ -1,7 +1,5 @@
 """Levels, directions, who speaks and scores along a whole sound, for the timeline."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

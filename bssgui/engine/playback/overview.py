@@ -1,7 +1,5 @@
 """The timeline of the track that is being heard, made again only when there is news."""
 
-from __future__ import annotations
-
 import time
 
 from bssgui.engine.playback.curves import Curves

@@ -1,12 +1,10 @@
 """An open file or scene: the playhead, the cues, and the track that is being heard."""
 
-from __future__ import annotations
-
 import copy
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -32,9 +30,7 @@ from bssgui.separation.method import Event
 from bssgui.separation.methods import Trait
 from bssgui.separation.settings import Settings
 from bssgui.separation.setup import Setup
-
-if TYPE_CHECKING:
-    from bssgui.scenes.renderer import Renderer
+lazy from bssgui.scenes.renderer import Renderer
 
 SHORTEST_REGION = 0.05  # seconds
 
@@ -47,8 +43,6 @@ def open_files(command: commands.OpenFiles) -> Playback:
 
 
 def open_scene(command: commands.OpenScene) -> Playback:
-    from bssgui.scenes.renderer import Renderer
-
     cues = command.cues
     if cues.sightings:
         cues = replace(cues, basis="")  # they may be from before a change to the room

@@ -6,8 +6,6 @@ survey the rest for the timeline, leaving checkpoints. After a far jump, a sketc
 earlier plays until an exact cursor has caught up.
 """
 
-from __future__ import annotations
-
 import math
 import threading
 import time
@@ -300,7 +298,7 @@ class Track:
         if self._surveyed <= index < self.chunks.count:
             try:
                 inputs = self._sound.read(index * self.size, self.size // 2)
-            except (ValueError, OSError):  # reported if the survey or the playhead reaches it
+            except ValueError, OSError:  # reported if the survey or the playhead reaches it
                 return
             mixture = inputs[:, self.setup.reference_channel]
             self.curves.note_mixture(index, join_lanes(mixture, inputs[:, :0]))

@@ -1,7 +1,5 @@
 """Change settings without a gap: the old track plays on until the new one has reached the playhead."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """The tabs under the dials. Only the one in view is worked out."""
 
-from __future__ import annotations
-
 import numpy as np
 from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QTabWidget

@@ -1,7 +1,5 @@
 """The outputs' beampatterns: side by side, one alone, or all on one dial."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +19,7 @@ from bssgui.gui.plots.polar import LABELLED_RADIUS, Curve, Dial, draw_key
 from bssgui.gui.plots.readout import ReadablePlot
 from bssgui.ticks import clock
 
-Layout = Literal["apart", "one", "together"]
+type Layout = Literal["apart", "one", "together"]
 
 AIM_STEP = 5  # degrees per key press
 TITLE = 18  # px above each dial

@@ -1,7 +1,5 @@
 """The last seconds of filters, and their patterns. No Qt."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -23,7 +21,7 @@ ARRIVAL_SECONDS = 0.8  # over which arrivals are summed
 ARRIVAL_SPREAD = {-2: 1, -1: 2, 0: 3, 1: 2, 2: 1}  # weights of the neighbouring azimuths
 STANDS_OUT = 5  # times the mean over directions, to be drawn at full height
 
-Band = tuple[int, int]  # Hz
+type Band = tuple[int, int]  # Hz
 USUAL_BAND = (1414, 2828)  # where an array on a table has clear lobes, and few false ones
 
 

@@ -1,7 +1,5 @@
 """How much of each talker each output lets through."""
 
-from __future__ import annotations
-
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter

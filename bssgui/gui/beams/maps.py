@@ -1,7 +1,5 @@
 """Pictures over direction: one output's gain by frequency or by time, and arrivals by time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

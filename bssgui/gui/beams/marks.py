@@ -1,7 +1,5 @@
 """What is drawn on a dial besides curves: talkers, noises, null depths, arrivals and the aimed sector."""
 
-from __future__ import annotations
-
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt

@@ -1,7 +1,5 @@
 """The Beampattern tab: its controls, and what it makes of each snapshot."""
 
-from __future__ import annotations
-
 import numpy as np
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtGui import QResizeEvent, QShowEvent

@@ -1,7 +1,5 @@
 """All that the beampattern plots show of one moment. No Qt."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """What has to be answered before there can be beampatterns."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QWidget
 

@@ -1,7 +1,5 @@
 """Every variant's beampattern for the chosen talker, at the cursor."""
 
-from __future__ import annotations
-
 from PyQt6.QtGui import QAction, QPainter
 
 from bssgui.engine.comparison.result import FIRST_BAND
@@ -11,6 +9,8 @@ from bssgui.gui.compare.bench import Bench
 from bssgui.gui.compare.drawing import variant_colour, variant_dashes
 from bssgui.gui.plots import axes
 from bssgui.gui.plots.polar import Curve, PolarPlot
+lazy from bssgui.engine.comparison.report.take_charts import beam_charts
+lazy from bssgui.gui.compare.experiment.results import ask_to_save
 
 
 class BeamPlot(PolarPlot):
@@ -52,9 +52,6 @@ class BeamPlot(PolarPlot):
 
     def _export(self) -> None:
         """As the report draws it: every talker, with the names, the band and the time."""
-        from bssgui.engine.comparison.report.take_charts import beam_charts
-        from bssgui.gui.compare.experiment.results import ask_to_save  # Matplotlib is slow to load
-
         bench = self.bench
         rows = [row for row in bench.rows if row.number is not None]
         charts = bench.comparison and beam_charts(bench.comparison, rows, [bench.status.position], self.band)

@@ -1,7 +1,5 @@
 """What the Compare page is working on: the comparison, its processes, and where the user is in it."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -25,6 +23,7 @@ from bssgui.errors import explain
 from bssgui.gui.compare.listener import Listener, Status
 from bssgui.gui.compare.pictures import Pictures
 from bssgui.ticks import Span
+lazy from bssgui.engine.comparison.report.page import export
 
 REFRESH_MS = 200  # news from the workers is gathered for this long
 SHORTEST_SPAN = 0.25  # seconds
@@ -113,8 +112,6 @@ class Bench(QObject):
             self._refresh()
 
     def export(self, folder: Path) -> None:
-        from bssgui.engine.comparison.report.page import export
-
         def write(comparison: Comparison) -> None:
             try:
                 comparison.wait()

@@ -1,7 +1,5 @@
 """Put a table on the clipboard, for a spreadsheet or for a paper."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from PyQt6.QtCore import Qt
@@ -11,7 +9,7 @@ from PyQt6.QtWidgets import QApplication, QWidget
 from bssgui.engine.comparison.report.latex import as_latex
 from bssgui.engine.comparison.report.tables import Column, as_lines, as_text
 
-Contents = tuple[Sequence[str], Sequence[Column]]  # a name for each cell of the columns
+type Contents = tuple[Sequence[str], Sequence[Column]]  # a name for each cell of the columns
 
 
 def offer_copying(table: QWidget, contents: Callable[[], Contents]) -> None:

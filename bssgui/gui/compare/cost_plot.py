@@ -1,7 +1,5 @@
 """CPU time per frame as bars."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import QRectF
 from PyQt6.QtGui import QPainter
 

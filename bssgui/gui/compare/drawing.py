@@ -1,7 +1,5 @@
 """What the page's plots have in common: a variant's colour and letter, and time under the mouse."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap, QWheelEvent
 

@@ -1,7 +1,5 @@
 """The spectrograms: a column for each variant and a row for each talker."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt, pyqtSignal
 from PyQt6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen
 from PyQt6.QtWidgets import QToolTip

@@ -1,7 +1,5 @@
 """The page's sound. It has an engine of its own, so that the lanes keep their input meanwhile."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path

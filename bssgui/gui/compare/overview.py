@@ -1,7 +1,5 @@
 """The whole mixture in a strip, which shows and moves the part that is in view."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 

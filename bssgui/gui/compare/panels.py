@@ -1,7 +1,5 @@
 """The three cards under the spectrograms: the score over time, the table, and the beampattern or the cost."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from PyQt6.QtCore import Qt

@@ -1,7 +1,5 @@
 """Spectrograms for whatever is in view, made in a thread. Until one is ready, older ones are stretched."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Hashable
@@ -129,7 +127,7 @@ class Pictures(QObject):
                 key, want = next(iter(self._wanted.items()))
             try:
                 picture = _Picture.make(want, self._made.get(key))
-            except (InputError, OSError):  # a variant that was removed meanwhile, or a damaged file
+            except InputError, OSError:  # a variant that was removed meanwhile, or a damaged file
                 picture = _Picture(want, np.zeros((0, ROWS), np.uint8), QImage())
             with self._lock:
                 self._made[key] = picture

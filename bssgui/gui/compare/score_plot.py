@@ -1,7 +1,5 @@
 """Each variant's SI-SDR improvement over time."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The numbers: a row for each measure and a column for each variant."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import QEvent, QSize, Qt
 from PyQt6.QtGui import QColor, QKeyEvent, QKeySequence, QResizeEvent
 from PyQt6.QtWidgets import QFrame, QHeaderView, QTableWidget, QTableWidgetItem

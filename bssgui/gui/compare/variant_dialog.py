@@ -1,7 +1,5 @@
 """Choose a variant: a method with its settings, a user's own, or another tool's results."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path

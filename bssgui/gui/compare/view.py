@@ -1,7 +1,5 @@
 """The Compare page: its controls, its keys, and what the main window asks of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """The drop-down list of arrays."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QComboBox, QStyledItemDelegate, QWidget
 

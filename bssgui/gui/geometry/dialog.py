@@ -1,7 +1,5 @@
 """The geometry editor."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """An array from above, to scale, with numbered microphones."""
 
-from __future__ import annotations
-
 from itertools import combinations
 
 from PyQt6.QtCore import QLineF, QPointF, QRectF, Qt, pyqtSignal

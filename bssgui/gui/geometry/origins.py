@@ -1,7 +1,5 @@
 """The four places that an array can come from: a preset, a circle, a line or a file."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from PyQt6.QtCore import pyqtSignal

@@ -1,7 +1,5 @@
 """An array as numbers that can be typed over."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from PyQt6.QtCore import QSignalBlocker, Qt, pyqtSignal

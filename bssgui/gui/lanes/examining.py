@@ -1,7 +1,5 @@
 """The spectrograms under the mouse: listen, zoom, pan, select, and read a point."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from PyQt6.QtCore import QPointF, Qt

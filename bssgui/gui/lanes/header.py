@@ -1,7 +1,5 @@
 """The controls to the left of a spectrogram."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from PyQt6.QtCore import QPointF, QRectF, Qt

@@ -1,7 +1,5 @@
 """An upright peak and RMS meter under a clip light."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import QRect, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent
 from PyQt6.QtWidgets import QAbstractButton, QSizePolicy

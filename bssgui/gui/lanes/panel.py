@@ -1,7 +1,5 @@
 """The lanes together: headers kept level with their spectrograms."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 from PyQt6.QtCore import QRect, Qt

@@ -1,7 +1,5 @@
 """What stands in each slot of the lanes, from the top: a lane as snapshots number them, or one of these."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import QPointF
 from PyQt6.QtGui import QPainter
 

@@ -1,7 +1,5 @@
 """Every lane's scrolling spectrogram, in one picture."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

@@ -3,8 +3,6 @@
 A tile is coloured and scaled only when it changes, so a frame costs one new tile and a copy of the others.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cache

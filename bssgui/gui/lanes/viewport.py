@@ -1,7 +1,5 @@
 """Which times and frequencies the spectrograms show. It knows no Qt and no pixels."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

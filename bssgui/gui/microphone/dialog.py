@@ -1,7 +1,5 @@
 """The microphone dialog. It lists and meters devices through an engine of its own."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """A meter for each of a device's raw channels."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from PyQt6.QtCore import Qt

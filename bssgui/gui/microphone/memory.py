@@ -1,7 +1,5 @@
 """How each device was last set up."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import msgspec

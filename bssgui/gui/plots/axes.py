@@ -1,7 +1,5 @@
 """Ticks, labels, badges, curves and colour bars, drawn straight onto a painter."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np

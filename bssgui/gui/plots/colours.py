@@ -1,7 +1,5 @@
 """Levels as colours: one perceptual map for every picture."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Save any plot as a figure for a paper: black on white, as vector PDF or SVG, or as PNG at 300 dpi."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from PyQt6.QtCore import QBuffer, QMarginsF, QPoint, QSizeF, Qt

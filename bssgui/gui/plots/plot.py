@@ -1,7 +1,5 @@
 """What all plots share: a backdrop that is drawn once, under data that is drawn every time."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import QRectF, QSize, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
 from PyQt6.QtWidgets import QWidget

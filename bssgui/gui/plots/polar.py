@@ -1,7 +1,5 @@
 """Beampatterns from above. Azimuth runs counter-clockwise from +x, which points right."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

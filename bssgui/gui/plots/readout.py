@@ -1,7 +1,5 @@
 """A plot that says what is under the pointer."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import QEvent, QPointF, QRectF
 from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 

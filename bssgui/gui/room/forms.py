@@ -1,7 +1,5 @@
 """The controls under the floor plan. Each form shows a scene, and asks for changes to it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +17,7 @@ from bssgui.gui.widgets import button, choice, fill, label, row
 from bssgui.scenes import Scene, editing
 from bssgui.scenes.scene import LIMITS, NOISES, VOICES
 
-Change = Callable[[Scene], Scene]
+type Change = Callable[[Scene], Scene]
 NO_NOISE = LIMITS["diffuse_noise_db"][0] - 1  # the value of its box that stands for none
 OWN_FILE = "Your own file…"
 

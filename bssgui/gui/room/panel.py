@@ -1,7 +1,5 @@
 """The Room tab. It holds the scene while it is being changed, and hands each new one to the window."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path

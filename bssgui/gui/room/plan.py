@@ -1,7 +1,5 @@
 """The room from above: who is where, and where the separator takes them to be."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """What the separator makes of the room at one moment."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

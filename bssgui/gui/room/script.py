@@ -1,7 +1,5 @@
 """A source's path and turns, as tables to type in."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from operator import itemgetter
@@ -17,7 +15,7 @@ from bssgui.gui.widgets import button, column, describe, label, row, style_for_t
 from bssgui.scenes import Scene
 
 ROOT = QModelIndex()
-Parse = Callable[[str], float]
+type Parse = Callable[[str], float]
 
 
 class ScriptDialog(QDialog):
@@ -168,7 +166,7 @@ def _seconds(text: str) -> float:
     minutes, _, seconds = text.strip().removesuffix("s").replace(",", ".").rpartition(":")
     try:
         return round(60 * int(minutes or 0) + float(seconds), 6)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(f"a time must be a number of seconds, not {text!r}") from None
 
 

@@ -1,7 +1,5 @@
 """The floor plan under the mouse and the keyboard."""
 
-from __future__ import annotations
-
 from PyQt6.QtCore import QEvent, QLineF, QPointF, Qt, pyqtSignal
 from PyQt6.QtGui import QKeyEvent, QMouseEvent
 

@@ -5,8 +5,6 @@ switching form has several w, and each bin of each block takes the one with the 
 gives the equations, which correct the printed ones, and the two presets.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The batch methods: learn from the whole recording, then play it with each block's filter."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

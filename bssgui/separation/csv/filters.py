@@ -5,8 +5,6 @@ A filter is stored as the row wᴴ, so that its output is the plain sum of filte
     filters  (tiles, states, mics) complex      a covariance  (tiles, triangle) complex
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import tiles

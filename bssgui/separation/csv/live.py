@@ -5,8 +5,6 @@ background's. Here those have two memories, a long one for the background and a 
 and each frame takes one such step. Bins count for the talker by how far they stand above the noise.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import linalg, spatial, tiles

@@ -1,7 +1,5 @@
 """What the batch and the live method share: the two outputs, the post-filter and the view."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import spatial, tiles

@@ -1,7 +1,5 @@
 """Choose whom to extract by direction. This project's addition; the paper's methods are blind."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import tiles

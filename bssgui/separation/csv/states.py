@@ -5,8 +5,6 @@ moments, so it follows a walk by itself. When the talker is back at a place that
 takes over at once. All bins switch together: one alone would switch on noise.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import linalg, spatial, tiles

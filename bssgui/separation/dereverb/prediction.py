@@ -9,8 +9,6 @@ where x is a frame and p stacks its past. Frames join the sums in batches, which
 The floor and ceiling on λ, the loading and the limit on the prediction are this project's additions.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import linalg, tiles

@@ -4,8 +4,6 @@ The prediction reaches a whole window ahead, so the reverberation is known befor
 subtracted from the input sample by sample. That arrangement is this project's own.
 """
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -29,7 +27,7 @@ STRETCH_SECONDS = 12.0  # of a whole file, that share their filters
 MOST_STRETCHES = 48  # in a longer file they are longer, so that memory is bounded
 PASSES = 2
 
-Blocks = Callable[[], Iterable[np.ndarray]]
+type Blocks = Callable[[], Iterable[np.ndarray]]
 
 
 class Dereverberator:

@@ -5,13 +5,12 @@ rises and falls with their share in other bins, most of all in nearby ones, so e
 ordered to match those. Starting from the present order keeps each talker on their output.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+lazy from scipy.optimize import linear_sum_assignment
 
 from bssgui.dsp import spatial
 from bssgui.dsp.jit import kernel
@@ -56,8 +55,6 @@ def _grown(bands: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
     The passes that follow move single bins, and so cannot mend two talkers swapped over a wide band.
     """
-    from scipy.optimize import linear_sum_assignment  # slow to load, and seldom needed
-
     orders = np.tile(np.arange(bands.shape[2]), (len(bands), 1))
     first = int(np.searchsorted(np.cumsum(weights), SEED * weights.sum()))
     pattern = bands[first].copy()

@@ -1,7 +1,5 @@
 """Full adaptation: every filter is updated in every frame, by IP or ISS."""
 
-from __future__ import annotations
-
 import copy
 from typing import Protocol
 

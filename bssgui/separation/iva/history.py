@@ -1,7 +1,5 @@
 """The frames that the learner can go over again. This project's addition."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from itertools import compress

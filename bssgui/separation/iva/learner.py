@@ -1,7 +1,5 @@
 """Full adaptation over time: the forgetting schedule, going over the history, and when to align."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

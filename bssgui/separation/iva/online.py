@@ -1,7 +1,5 @@
 """Online IP, ISS, OSS and FastOSS as published: one output per microphone. Single additions may be on."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import spatial, tiles

@@ -3,8 +3,6 @@
 The three published trackers are the same algorithm at falling cost.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import spatial, tiles
@@ -92,5 +90,5 @@ def recovering_memory(seconds: float) -> float:
     return min(0.1 + seconds / 4, 0.6)
 
 
-Tracker = IssTracker | OssTracker
+type Tracker = IssTracker | OssTracker
 TRACKERS: dict[str, type[Tracker]] = {"iss": IssTracker, "oss": OssTracker, "fastoss": FastOssTracker}

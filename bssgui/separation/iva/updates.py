@@ -10,8 +10,6 @@ every rule updates both, so that nothing is ever inverted.
     V     (tiles, K, triangle) complex   weights  (K, tiles) real
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp.jit import kernel, subroutine

@@ -1,7 +1,5 @@
 """Source models: how much each bin of a frame counts in each source's covariance."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import spatial, tiles

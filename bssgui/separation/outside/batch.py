@@ -1,7 +1,5 @@
 """Batch AuxIVA, ILRMA and FastMNMF. The algorithms are pyroomacoustics' (Scheibler et al., ICASSP 2018)."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

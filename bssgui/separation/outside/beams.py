@@ -1,7 +1,5 @@
 """The textbook beamformers, aimed at the talkers that this project's FastOSS finds."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

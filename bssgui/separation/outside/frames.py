@@ -1,7 +1,5 @@
 """A user's class, run frame by frame."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

@@ -1,14 +1,13 @@
 """Load a user's code, and turn what goes wrong in it into a message with its traceback."""
 
-from __future__ import annotations
-
-import importlib
+import importlib.util
 import sys
 import traceback
 import types
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +89,8 @@ def _run_file(path: Path) -> types.ModuleType:
     if name not in sys.modules:
         if str(path.parent) not in sys.path:
             sys.path.append(str(path.parent))  # it may import the files beside it
-        module = sys.modules[name] = types.ModuleType(name)
+        spec = ModuleSpec(name, SourceFileLoader(name, str(path)))
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
         module.__file__ = str(path)
         try:
             exec(compile(text, str(path), "exec", dont_inherit=True), vars(module))

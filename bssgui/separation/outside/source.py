@@ -1,7 +1,5 @@
 """What the text of a user's file says of the methods in it. Nothing is run to find out."""
 
-from __future__ import annotations
-
 import ast
 from dataclasses import dataclass
 from importlib.machinery import PathFinder
@@ -58,7 +56,7 @@ def _top_level(path: Path | None) -> dict[str, ast.ClassDef | ast.FunctionDef]:
         if not path or not path.is_file() or path.stat().st_size > LARGEST_FILE:
             return {}
         body = ast.parse(path.read_bytes()).body
-    except (OSError, SyntaxError, ValueError, RecursionError):
+    except OSError, SyntaxError, ValueError, RecursionError:
         return {}
     return {node.name: node for node in body if isinstance(node, ast.ClassDef | ast.FunctionDef)}
 

@@ -1,7 +1,5 @@
 """How a method is named with its parameters: `ilrma+iterations=50`, `mine.py:Name+key=value`."""
 
-from __future__ import annotations
-
 import ast
 import re
 from pathlib import Path
@@ -66,5 +64,5 @@ def _parameter(word: str, spelling: str) -> tuple[str, Any]:
         return name, constants[text.lower()]
     try:
         return name, ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError):
+    except ValueError, SyntaxError, TypeError:
         return name, text

@@ -1,7 +1,5 @@
 """Methods that separate a whole file at once. The result is then played back frame by frame."""
 
-from __future__ import annotations
-
 import copy
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """One moment's evidence, which is all that the decisions know of the sound."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """One frame through the full-rank model, in a single kernel. Arrays are as in `updates`."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp.jit import kernel

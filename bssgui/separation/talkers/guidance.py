@@ -1,7 +1,5 @@
 """What the roster tells the model: who takes part in a frame, and how each of them learns."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

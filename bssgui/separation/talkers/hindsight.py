@@ -1,7 +1,5 @@
 """Go through a whole recording once, and work out who spoke when with all of it known."""
 
-from __future__ import annotations
-
 from array import array
 from collections import deque
 from dataclasses import dataclass, field

@@ -5,8 +5,6 @@ would take another person's. So it goes to a known talker only on a mark, the us
 only for as long as that talker's old place stays silent.
 """
 
-from __future__ import annotations
-
 import math
 
 from msgspec.structs import replace

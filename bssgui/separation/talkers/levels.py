@@ -1,7 +1,5 @@
 """How loud each bin is, and how much of that is steady noise. Arrays are tiled (see `dsp.lanes`)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import tiles

@@ -1,7 +1,5 @@
 """Share out each frame among the places that are active, and learn how each reaches the microphones."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
@@ -39,7 +37,8 @@ LOW_HZ = (150, 1000)  # where a head casts no shadow
 NEAR = 8.0  # times the reference's power there, that a talker has at a mic of their own
 BEYOND_A_HEAD = 0.87  # a level that no head's shadow gives
 
-Run = Callable[[Callable[[np.ndarray], None], np.ndarray], None]  # calls a kernel on bands, perhaps in parts
+# Calls a kernel on bands, perhaps in parts.
+type Run = Callable[[Callable[[np.ndarray], None], np.ndarray], None]
 
 
 class Learnt(NamedTuple):

@@ -1,7 +1,5 @@
 """The IVA methods' default form: find the talkers, and separate those who are speaking."""
 
-from __future__ import annotations
-
 from operator import call
 from typing import ClassVar
 

@@ -6,8 +6,6 @@ differences of each pair, and on it is how much louder each microphone is than t
 keeps the direct sound, and drops the fine structure of the echoes, which changes when a head sways.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -107,7 +105,7 @@ def _frames(samples: np.ndarray, window: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _powers(spectra: np.ndarray, bins: int) -> tuple[np.ndarray, float]:
+def _powers(spectra: np.ndarray, bins: int) -> tuple[np.ndarray, np.float32]:
     """(frames, mics, all bins) -> (frames, bins): the mean over the mics, from `FIRST_BIN` on; and the
     mean of the faintest frame.
     """

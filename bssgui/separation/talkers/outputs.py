@@ -1,7 +1,5 @@
 """From places to outputs: whose sound goes where, at which microphone, and the band above the model's."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from operator import call
 from typing import ClassVar

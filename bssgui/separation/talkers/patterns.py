@@ -3,8 +3,6 @@
 A location is a (2, mics) array of `Location`'s delays and levels. `turns` are the bands' radians per ms.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import numpy as np

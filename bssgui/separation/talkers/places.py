@@ -3,8 +3,6 @@
 Distances are `Location.distance`, about an angle in radians.
 """
 
-from __future__ import annotations
-
 import math
 
 from msgspec.structs import replace

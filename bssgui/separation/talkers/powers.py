@@ -1,7 +1,5 @@
 """Each source's power v in each bin of a frame. Arrays are as in `updates`; shares are (tiles, sources)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp.jit import subroutine

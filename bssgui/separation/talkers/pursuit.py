@@ -4,8 +4,6 @@ The frozen filters' outputs stand in for the microphones, so the demixing matrix
 however many talkers and microphones there are.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp import spatial

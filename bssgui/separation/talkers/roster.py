@@ -1,7 +1,5 @@
 """The one record of who is here, where, and whether they are speaking. Times are in seconds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Literal
 
@@ -17,7 +15,7 @@ SPEAKING_SECONDS = 0.25  # after they were last clearly heard
 
 # Why a place has its output: nobody knows yet; its first talker was found there; a mark said that someone
 # moved there; or the user said whose it is, or that it is nobody's.
-Basis = Literal["undecided", "found", "click", "detector", "user"]
+type Basis = Literal["undecided", "found", "click", "detector", "user"]
 
 
 class Place(Struct, frozen=True):

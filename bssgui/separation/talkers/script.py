@@ -1,7 +1,5 @@
 """The roster at every frame of a recording, as hindsight has it."""
 
-from __future__ import annotations
-
 from bisect import bisect
 from collections.abc import Sequence
 from operator import itemgetter

@@ -1,7 +1,5 @@
 """Explain the onsets by the known places and the room's echoes, and locate what is left."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -11,8 +11,6 @@ with v_k if pᴴ R_k p is above tr(Σ⁻¹ R_k), and source k's image is v_k R_k
 The subroutines' last arguments are scratch space: L and `outer` are triangles, the others columns.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from bssgui.dsp.jit import kernel, subroutine

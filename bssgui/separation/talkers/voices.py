@@ -1,7 +1,5 @@
 """Tell whether two places have the same voice. It is a weak cue, of pitch and timbre, that needs seconds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -4,8 +4,6 @@ The first pass is the frame-by-frame method, taking notes. Each further pass sta
 last had learnt of it, so that first words are as clean as later ones. The final pass is `process`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache

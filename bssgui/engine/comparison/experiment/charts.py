@@ -1,7 +1,5 @@
 """The figures of an experiment."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np
@@ -16,7 +14,7 @@ from bssgui.ticks import counted
 
 CLOSEST_SHARE = 0.08  # of a sweep's range; values that lie closer are spaced evenly, to be readable
 
-Line = tuple[str, list[Arm]]  # its label, and the arm at each value of a sweep
+type Line = tuple[str, list[Arm]]  # its label, and the arm at each value of a sweep
 
 
 def all_charts(findings: Findings) -> list[Chart]:

@@ -1,7 +1,5 @@
 """What is to be compared on what: a request as the command line or the window makes it, and its cases."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial

@@ -1,7 +1,5 @@
 """What the rooms add up to: means with their intervals, and differences that are paired by room."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The outcomes that an unfinished experiment has so far, so that the same command goes on from there."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The little that is kept of one variant in one room, and the measures that are averaged over rooms."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Write the report of an experiment: report.html, its tables as CSV, and the figures."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
@@ -18,7 +16,7 @@ from bssgui.scoring.interval import estimate, intervals
 
 CURVES, MEANS, DIFFERENCES = "curves.csv", "means.csv", "differences.csv"
 
-Line = tuple[str, list[object]]  # the level of the room's sweep that it is of, and its cells
+type Line = tuple[str, list[object]]  # the level of the room's sweep that it is of, and its cells
 
 
 def check_room(folder: Path, overwrite: bool) -> None:

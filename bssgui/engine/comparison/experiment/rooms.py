@@ -1,7 +1,5 @@
 """Rooms like a given scene: drawn from a seed, or with one property changed."""
 
-from __future__ import annotations
-
 import cmath
 import math
 from collections.abc import Callable

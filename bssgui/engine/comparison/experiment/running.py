@@ -1,7 +1,5 @@
 """Run an experiment's cases with no display, on every core."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Generator, Sequence
@@ -42,10 +40,10 @@ class Runner:
     def __post_init__(self) -> None:
         self.ledger = Ledger(self.folder, self.experiment.audio)
 
-    def entries(self, report: Report) -> Generator[Entry, None, None]:
+    def entries(self, report: Report) -> Generator[Entry]:
         """Each case as it finishes. One that cannot be used has only `errors`."""
         cases = self.experiment.cases
-        count = min(self.jobs or os.cpu_count() or 1, len(cases) * len(self.experiment.variants))
+        count = min(self.jobs or os.process_cpu_count() or 1, len(cases) * len(self.experiment.variants))
         with ThreadPoolExecutor(count) as threads, closing(Workers(count)) as workers:
             left = {threads.submit(self._entry, case, workers) for case in cases}
             try:

@@ -1,7 +1,5 @@
 """One setting, parameter or property of the room, at several values: `forget=0.9,0.98`, `rt60=0.2,0.4`."""
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import dataclass

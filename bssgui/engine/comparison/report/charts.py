@@ -1,7 +1,5 @@
 """What a figure shows, as plain values. `drawing` turns it into PDF, SVG or pixels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal

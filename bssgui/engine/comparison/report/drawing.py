@@ -1,7 +1,5 @@
 """Draw a chart with Matplotlib. Dashes and markers tell curves apart in grey, and where they coincide."""
 
-from __future__ import annotations
-
 import io
 import math
 import textwrap

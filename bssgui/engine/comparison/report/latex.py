@@ -1,7 +1,5 @@
 """A table as LaTeX, for the booktabs package."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from bssgui.engine.comparison.report.tables import Column, as_lines

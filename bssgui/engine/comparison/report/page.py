@@ -1,7 +1,5 @@
 """Write the report of one take: report.html, scores.csv, summary.csv and the figures."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Sequence
 from pathlib import Path

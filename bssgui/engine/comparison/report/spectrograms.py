@@ -1,7 +1,5 @@
 """The report's spectrograms, as small pictures."""
 
-from __future__ import annotations
-
 import base64
 import io
 

@@ -1,7 +1,5 @@
 """The numbers: a summary for people, and CSV files for programs and spreadsheets."""
 
-from __future__ import annotations
-
 import csv
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -25,7 +23,7 @@ SUMMARY_HEADER = (
     *("move_s", "recovery_s", "cpu_us_per_frame", "cpu_us_per_frame_after_mark", "times_real_time", "swap_s"),
 )
 NOTHING = "–"
-Pick = Callable[[list[Any]], Any]  # the best of some values
+type Pick = Callable[[list[Any]], Any]  # the best of some values
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """The figures of one take."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np

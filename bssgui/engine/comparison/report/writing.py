@@ -1,7 +1,5 @@
 """What every report writes: a page, its figures as PDF and SVG, and its table as LaTeX."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """The Experiment window: the form, the run, and what it has found so far."""
 
-from __future__ import annotations
-
 from contextlib import closing
 from pathlib import Path
 

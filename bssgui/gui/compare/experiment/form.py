@@ -1,7 +1,5 @@
 """What the experiment is to be, and the command that does the same."""
 
-from __future__ import annotations
-
 import shlex
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """An experiment's figures and tables, as far as it has got."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 
