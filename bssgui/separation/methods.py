@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from enum import Flag, auto
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Literal
 
 from bssgui.errors import InputError
 from bssgui.separation.outside import source, spelling
+
+type Tracking = Literal["ISS", "OSS", "FastOSS"]
 
 
 class Trait(Flag):
@@ -36,14 +38,16 @@ class MethodInfo:
     overlap: int = 4  # frames per window
     parameters: dict[str, Any] | None = field(default_factory=dict)  # with defaults; None if it takes any
     live_form: str = ""  # of a whole-file method: the one that does the same frame by frame
+    learner: Literal["IP", "ISS"] = "IP"  # of an IVA method: how it adapts every filter
+    tracker: Tracking | None = None  # and how it follows a marked source
 
 
 _IVA, _LIVE, _BATCH = "iva.online:OnlineIva", "csv.live:LiveCsv", "csv.batch:BatchCsv"
 
 
-def _row(label: str, traits: Trait, implementation: str, summary: str, live_form: str = "") -> MethodInfo:
+def _row(label: str, traits: Trait, implementation: str, summary: str, **others: Any) -> MethodInfo:
     windows = (0.256, 0.256) if Trait.SEPARATES in traits else (0.128, 0.064)
-    return MethodInfo(label, summary, traits, implementation, *windows, live_form=live_form)
+    return MethodInfo(label, summary, traits, implementation, *windows, **others)
 
 
 METHODS = {
@@ -52,18 +56,22 @@ METHODS = {
         Trait.SEPARATES | Trait.ONLINE | Trait.MARKS,
         _IVA,
         "Separates every talker, and follows the one that moved at the least cost.",
+        tracker="FastOSS",
     ),
     "oss": _row(
         "OSS",
         Trait.SEPARATES | Trait.ONLINE | Trait.MARKS,
         _IVA,
         "The same result as FastOSS, updating the whole demixing matrix.",
+        tracker="OSS",
     ),
     "iss": _row(
         "Online ISS",
         Trait.SEPARATES | Trait.ONLINE | Trait.MARKS,
         _IVA,
         "AuxIVA by source steering: every talker until a mark, then the marked one.",
+        learner="ISS",
+        tracker="ISS",
     ),
     "ip": _row(
         "Online IP",

@@ -70,8 +70,8 @@ def test_single_source_iss_oss_and_fastoss_are_one_algorithm():
             outputs.append(spatial.multiply(y, tracker.gains))
         return np.array(outputs)
 
-    assert difference(tracked("oss"), tracked("fastoss")) < -80
-    assert difference(tracked("oss"), tracked("iss")) < -80
+    assert difference(tracked("OSS"), tracked("FastOSS")) < -80
+    assert difference(tracked("OSS"), tracked("ISS")) < -80
 
 
 def test_single_precision_holds_on_speech_at_a_small_array():

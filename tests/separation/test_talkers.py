@@ -78,6 +78,20 @@ def test_a_lone_talker_has_one_output_that_is_as_good_as_the_raw_mic(noise_db):
     assert worst(mixture, images, outputs, 3, 12) > 0
 
 
+def test_machines_stay_out_of_a_talkers_output_however_long_they_run():
+    mixture, images = render(meeting(0, 1, 4, seconds=60, movers=0, noises=2))
+    outputs, separator = separate(mixture)
+    assert separator.found == 1
+    early, late = (worst(mixture, images, outputs, start, start + 15) for start in (10, 45))
+    assert late > max(early - 1.5, 7)
+
+
+def test_a_noise_that_swells_is_no_talker():
+    noise = render(conversation(0, 1, 4, seconds=32, quiet=30))[0][span(0, 29)]
+    swells = 10 ** (4 * np.sin(2 * np.pi * np.arange(len(noise)) / (3 * RATE)) / 20)
+    assert separate(noise * swells[:, None])[1].found == 0
+
+
 @pytest.mark.parametrize("options", [{}, {"prime": True}, {"low_latency": True}, {"reference_mic": 2}])
 def test_the_outputs_and_the_rest_add_up_to_the_reference_mic(options):
     mixture = render(TALK)[0][span(0, 8)]
@@ -208,19 +222,28 @@ def test_a_copied_channel_is_named_and_left_out():
     assert worst(mixture, images, outputs, 0, 20) > 14
 
 
-EARLY_OVERLAP = pytest.mark.xfail(reason="the first wearer's place slides away when the second interrupts")
-
-
-@pytest.mark.parametrize("seed", [2, pytest.param(0, marks=EARLY_OVERLAP)])
-def test_each_wearer_of_a_lapel_mic_is_heard_at_their_own(seed):
+@cache
+def lapels(seed):
+    """What the (samples, mics) hear of each of three wearers."""
     scene = conversation(seed, 3, seconds=20, turn=(2, 4), noise_db=None)
     places = [np.subtract((*talker.place(0), 1.2), scene.array_at) for talker in scene.talkers]
     scene = replace(scene, array=Geometry(0.9 * np.array(places)))
     alone = [Renderer(replace(scene, talkers=(talker,))).render()[0] for talker in scene.talkers]
-    alone = [0.02 * heard / heard.std() for heard in alone]
+    return [0.02 * heard / heard.std() for heard in alone]
+
+
+@pytest.mark.parametrize("seed", [0, 2])
+def test_each_wearer_of_a_lapel_mic_is_heard_at_their_own(seed):
+    alone = lapels(seed)
     outputs, separator = separate(sum(alone))
     assert in_use(separator) == [0, 1, 2]
     assert np.mean([difference(heard[:, k], outputs[k]) for k, heard in enumerate(alone)]) < -12
+
+
+def test_a_chosen_reference_mic_holds_for_wearers_too():
+    mixture = sum(lapels(2))
+    outputs, _ = separate(mixture, reference_mic=0)
+    assert difference(mixture[:, 0], outputs.sum(0)) < -12
 
 
 def test_48_khz_separates_as_well_and_keeps_its_top_band():

@@ -13,7 +13,7 @@ from bssgui.gui.plots.plot import Plot
 HEIGHT = 56
 
 
-class Overview(Plot):
+class MixtureStrip(Plot):
     def __init__(self, bench: Bench) -> None:
         super().__init__(
             "Whole mixture", "Click or drag to go there. Click its name to hear the mixture (0)."

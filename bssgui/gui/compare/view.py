@@ -21,7 +21,7 @@ from bssgui.gui import dialogs, own_method
 from bssgui.gui.compare.bench import INPUT, Bench
 from bssgui.gui.compare.experiment import show_experiment
 from bssgui.gui.compare.grid import Grid
-from bssgui.gui.compare.overview import Overview
+from bssgui.gui.compare.overview import MixtureStrip
 from bssgui.gui.compare.panels import Panels
 from bssgui.gui.compare.transport import Transport
 from bssgui.gui.compare.variant_dialog import VariantDialog
@@ -47,7 +47,7 @@ class CompareView(QWidget):
         describe(self, "Compare", "").setToolTip("")
         self.bench = bench = Bench(self)
         self.transport = Transport(bench)
-        self.overview = Overview(bench)
+        self.overview = MixtureStrip(bench)
         self.grid = Grid(bench)
         self.panels = Panels(bench, self._ask_for_references)
         self.setAcceptDrops(True)

@@ -11,7 +11,7 @@ from bssgui.dsp import spatial, tiles
 from bssgui.dsp.lanes import LANES
 from bssgui.separation.csv import auxive
 from bssgui.separation.csv.filters import responses, select
-from bssgui.separation.csv.output import Outputs, state_count
+from bssgui.separation.csv.output import Splitter, state_count
 from bssgui.separation.csv.pilot import Pilot
 from bssgui.separation.method import Method, Progress, View
 from bssgui.separation.past import Past
@@ -39,7 +39,7 @@ class Block:
 class BatchCsv(Method):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self._outputs = Outputs(setup)
+        self._splitter = Splitter(setup)
         self._blocks = Past()
         self._frames = self._index = 0
         self._playing: tuple[np.ndarray, np.ndarray] | None = None  # the block's filter and noise power
@@ -68,13 +68,13 @@ class BatchCsv(Method):
             active = select(spatial.rescaled(block.filters, block.gains), block.states.astype(np.float32))
             self._playing = active, responses(block.noise, active)[0]
         active, noise = self._playing
-        return self._outputs.split(frame[self.reference], spatial.apply(active, tiles.tiled(frame)), noise)
+        return self._splitter.split(frame[self.reference], spatial.apply(active, tiles.tiled(frame)), noise)
 
     def view(self) -> View:
         block = self._blocks[self._index]
         steering = np.zeros_like(block.filters[:, :1])
         steering[: len(block.steering)] = block.steering
-        return self._outputs.view(
+        return self._splitter.view(
             self.reference,
             spatial.rescaled(block.filters, block.gains),
             steering,

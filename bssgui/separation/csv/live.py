@@ -10,7 +10,7 @@ import numpy as np
 from bssgui.dsp import linalg, spatial, tiles
 from bssgui.dsp.linalg import TINY
 from bssgui.separation.csv.filters import first_filters, improve, responses
-from bssgui.separation.csv.output import Outputs, state_count
+from bssgui.separation.csv.output import Splitter, state_count
 from bssgui.separation.csv.pilot import Pilot
 from bssgui.separation.csv.states import States, to_reference
 from bssgui.separation.method import Method, Phase, View
@@ -33,7 +33,7 @@ class LiveCsv(Method):
         settings = setup.settings
         count = tiles.count(setup.bins)
         mics = len(setup.mics)
-        self._outputs = Outputs(setup)
+        self._splitter = Splitter(setup)
         self._gate = PauseGate(setup, skip_noise=False)
         self._filter = first_filters(count, 1, mics, self.reference)
         self._scaled = self._filter.copy()  # to the reference mic
@@ -53,7 +53,7 @@ class LiveCsv(Method):
         x = tiles.tiled(frame)
         if adapt and self._gate.holds_sound(frame):
             self._learn(x)
-        return self._outputs.split(frame[self.reference], spatial.apply(self._scaled, x), self._noise_power)
+        return self._splitter.split(frame[self.reference], spatial.apply(self._scaled, x), self._noise_power)
 
     def aim(self, azimuth: float | None) -> None:
         if self.setup.settings.published:
@@ -76,7 +76,7 @@ class LiveCsv(Method):
         sector = self._pilot.sector if self._pilot else None
         filters = self._states.scaled(self._scaled, self.reference)
         active = np.full(self.setup.bins, self._states.active)
-        return self._outputs.view(self.reference, filters, self._steering.vectors(), active, phase, sector)
+        return self._splitter.view(self.reference, filters, self._steering.vectors(), active, phase, sector)
 
     def _learn(self, x: np.ndarray) -> None:
         setup = self.setup

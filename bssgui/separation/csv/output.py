@@ -19,7 +19,7 @@ def state_count(setup: Setup) -> int:
     return (setup.settings.states or DEFAULT_STATES) if Trait.SWITCHING in setup.settings.info.traits else 1
 
 
-class Outputs:
+class Splitter:
     """Makes the talker, and the rest of the reference mic, from the extracted signal."""
 
     def __init__(self, setup: Setup) -> None:

@@ -20,6 +20,7 @@ from bssgui.separation.iva.demixer import Adapter
 
 MOST_BANDS = 48
 QUIET = 0.1
+TIE = 5e-5  # the least gain in a place's score that is worth a change of order
 SEED = 0.35  # how far up the voice range the band is that keeps its order, by weight
 VOICE_HZ = (150, 5000)
 
@@ -38,16 +39,36 @@ def find_order(adapter: Adapter, frames: Sequence[np.ndarray], bin_hz: float) ->
     bands = np.add.reduceat(stored @ np.ones(LANES, np.float32), starts)  # (bands, frames, K)
     tile_order = _grown(bands, whole[0])[band_of_tile]
     order = tile_order.repeat(LANES, 0)
-    picks = np.ascontiguousarray(np.eye(size, dtype=np.float32)[tile_order].swapaxes(1, 2).repeat(LANES, 1))
     voice = min(count, math.ceil(VOICE_HZ[1] / bin_hz / LANES))
     for end, neighbourhood in [(voice, whole)] * 3 + [(count, whole), (count, region), (count, region)]:
         firsts = starts[starts < end]
-        bands[: len(firsts)] = np.add.reduceat(shares[:end] @ picks[:end], firsts)
+        bands[: len(firsts)] = np.add.reduceat(shares[:end] @ _picks(order[: end * LANES]), firsts)
         patterns = (neighbourhood @ bands.reshape(len(bands), -1)).reshape(bands.shape).swapaxes(1, 2)
         patterns = patterns / np.sqrt(np.einsum("bkt,bkt->bk", patterns, patterns) + TINY)[..., None]
         scores = (patterns[band_of_tile[:end]] @ shares[:end]).reshape(end, size, size, LANES)
-        _assign(scores, order[: end * LANES], picks)
+        by_bin = scores.transpose(0, 3, 1, 2).reshape(-1, size, size)
+        order[: len(by_bin)] = best_orders(by_bin, order[: len(by_bin)])
     return order
+
+
+def best_orders(scores: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """The (bins, K) outputs for the places that score most in all, from (bins, places, outputs) `scores`.
+
+    A tie leaves a bin as it is in `orders`.
+    """
+    scores = scores + np.float32(TIE) * (orders[..., None] == np.arange(orders.shape[1]))
+    best = scores.argmax(2)
+    contested = (np.sort(best) != np.arange(best.shape[1])).any(1)
+    for index in np.flatnonzero(contested):
+        best[index] = linear_sum_assignment(scores[index], maximize=True)[1]
+    return best
+
+
+def _picks(order: np.ndarray) -> np.ndarray:
+    """(tiles * LANES, K) -> (tiles, K * LANES, K): 1 where an output of a lane goes to a place."""
+    size = order.shape[1]
+    chosen = order.reshape(-1, 1, LANES, size) == np.arange(size)[:, None, None]
+    return chosen.reshape(-1, size * LANES, size).astype(np.float32)
 
 
 def _grown(bands: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -131,34 +152,3 @@ def _standardise(shares: np.ndarray, quiet: float) -> None:
         for frame in range(frames):
             for k in range(size):
                 shares[t, frame, k] *= scale
-
-
-@kernel
-def _assign(scores: np.ndarray, order: np.ndarray, picks: np.ndarray) -> None:
-    """Improve each bin's order by swaps and three-way exchanges, and mirror it in the 0/1 matrix `picks`.
-
-    scores[tile, place, output, lane] says how well an output suits a place.
-    """
-    size = order.shape[1]
-    for index in range(len(order)):
-        tile, lane = divmod(index, LANES)
-        score, now = scores[tile, :, :, lane], order[index]
-        while True:
-            best, exchange = 1e-4, (0, 0, 0)
-            for i in range(size):
-                for j in range(i + 1, size):
-                    first = score[i, now[j]] - score[i, now[i]] - score[j, now[j]]
-                    for k in range(i + 1, size):
-                        rest = score[j, now[k]] - score[k, now[k]] + score[k, now[i]]
-                        if first + rest > best:
-                            best, exchange = first + rest, (i, j, k)
-            i, j, k = exchange
-            if i == j:
-                break
-            moved = now[i]
-            now[i] = now[j]
-            now[j] = now[k]
-            now[k] = moved
-            for place in exchange:
-                for output in range(size):
-                    picks[tile, output * LANES + lane, place] = output == now[place]

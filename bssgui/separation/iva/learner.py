@@ -29,8 +29,7 @@ class Learner:
 
     def __init__(self, setup: Setup, size: int, reference: int) -> None:
         self.setup, uses = setup, setup.settings.uses
-        rule = "ISS" if setup.settings.method == "iss" else "IP"
-        self.demixer = Demixer(tiles.count(setup.bins), size, reference, rule)
+        self.demixer = Demixer(tiles.count(setup.bins), size, reference, setup.settings.info.learner)
         self.model = LocalModel(setup) if uses("local_model") else FrameModel(setup)
         self.forget = setup.settings.forget or setup.decay(MEMORY_SECONDS)
         self.history = History(setup, size, uses("keep_talkers"))

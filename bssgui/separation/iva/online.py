@@ -45,7 +45,7 @@ class OnlineIva(Method):
         return tiles.untiled(images, self.setup.bins)
 
     def mark_moved(self, event: Event) -> None:
-        if self.setup.settings.method not in TRACKERS or not self._learner.demixer.started:
+        if not self.setup.settings.info.tracker or not self._learner.demixer.started:
             return
         if event.source != self._mover:
             self._hand_back()
@@ -72,7 +72,10 @@ class OnlineIva(Method):
         return View(self.filters(), steering, tuple(phases), self._adapter.rule)
 
     def _new_tracker(self) -> Tracker:
-        return TRACKERS[self.setup.settings.method](self._learner.demixer, self._mover)
+        tracking = self.setup.settings.info.tracker
+        if not tracking:
+            raise ValueError("this method follows nobody")
+        return TRACKERS[tracking](self._learner.demixer, self._mover)
 
     def _track(self, tracker: Tracker, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         setup, learner = self.setup, self._learner

@@ -8,6 +8,7 @@ import numpy as np
 from bssgui.dsp import spatial, tiles
 from bssgui.separation.iva import updates
 from bssgui.separation.iva.demixer import Demixer
+from bssgui.separation.methods import Tracking
 
 
 class IssTracker:
@@ -91,4 +92,4 @@ def recovering_memory(seconds: float) -> float:
 
 
 type Tracker = IssTracker | OssTracker
-TRACKERS: dict[str, type[Tracker]] = {"iss": IssTracker, "oss": OssTracker, "fastoss": FastOssTracker}
+TRACKERS: dict[Tracking, type[Tracker]] = {"ISS": IssTracker, "OSS": OssTracker, "FastOSS": FastOssTracker}

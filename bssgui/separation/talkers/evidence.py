@@ -26,8 +26,9 @@ class Location(Struct, frozen=True):
         root = math.sqrt(len(self.delays))
         reach = max(math.hypot(*self.delays), math.hypot(*other.delays), SMALLEST_REACH * root)
         by_level = math.dist(self.levels, other.levels) / root
-        if self.worn and other.worn:
-            return by_level  # such mics are too far apart for delays to be measured
+        # Worn mics are too far apart for delays to be measured. But a pair may be two ears.
+        if (self.worn or other.worn) if len(self.levels) > 2 else (self.worn and other.worn):
+            return by_level
         return max(math.dist(self.delays, other.delays) / reach, by_level)
 
     def wave(self, kilohertz: np.ndarray) -> np.ndarray:

@@ -26,8 +26,8 @@ class Pursuit:
         self._frozen[:, 0] = filters.sum(1)  # the reference mic, so that the outputs can be scaled to it
         self._seconds = 0.0  # for which the mover has been heard
         demixer = _demixer(len(filters), filters.shape[1])
-        method = setup.settings.method
-        self._adapter: Adapter = TRACKERS[method](demixer, 1) if method in TRACKERS else demixer
+        tracking = setup.settings.info.tracker
+        self._adapter: Adapter = TRACKERS[tracking](demixer, 1) if tracking else demixer
 
     @property
     def rule(self) -> str:
