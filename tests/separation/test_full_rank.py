@@ -11,7 +11,7 @@ from speech import difference
 
 from bssgui.dsp import tiles
 from bssgui.dsp.lanes import LANES
-from bssgui.separation.talkers import frames, patterns, powers, updates
+from bssgui.separation.talkers import frames, onsets, patterns, powers, updates
 from bssgui.separation.talkers.onsets import LEVEL_WEIGHT
 
 TILES = 4
@@ -67,8 +67,8 @@ def pooled(terms, reach, whole):
     return nearby + whole * (2 * reach + 1) * terms.mean(1, keepdims=True)
 
 
-def plain_frame(F, B, seen, spectra, shares, x, background, priors, memories, rounds, reach):
-    """One frame, for the sources that take part. Returns their images and their new F, B and spectra."""
+def plain_frame(F, B, G, seen, spectra, shares, x, background, priors, memories, rounds, reach):
+    """One frame, for the sources that take part. Returns their images and their new F, B, G and spectra."""
     mics, R = x.shape[1], square(F)
     level = np.mean(abs(x) ** 2, 1)
     unit = x / np.sqrt(level)[:, None]
@@ -85,8 +85,8 @@ def plain_frame(F, B, seen, spectra, shares, x, background, priors, memories, ro
             forget = 1 - share / np.minimum(GROWTH * np.minimum(seen + share, memories), memories)
             weights = v.T[:, :, None, None]
             B = forget[:, :, None, None] * B + weights * inverse[:, None]
-            slope = weights * (square(p[:, :, None]) - inverse)[:, None]
-            F = normalised(F + updates.STEP * np.linalg.solve(B, slope @ F))
+            G = G + weights * (square(p[:, :, None]) - inverse)[:, None]
+            F = normalised(F + updates.STEP * np.linalg.solve(B, G @ F))
             reach = 1
             whole = 0
         factors = pooled(heard, reach, whole) / pooled(expected, reach, whole)
@@ -96,7 +96,7 @@ def plain_frame(F, B, seen, spectra, shares, x, background, priors, memories, ro
     spectra = spectra + rate * (np.minimum(v, 4).T * level[:, None] - spectra)
     v = v * (priors[:, None] ** 2 * spectra.T / level) ** 0.25
     v[0] *= powers.NOISE_MARGIN
-    return np.einsum("fkij,fj->fki", wiener(square(F), v), x), F, B, spectra
+    return np.einsum("fkij,fj->fki", wiener(square(F), v), x), F, B, G, spectra
 
 
 class Frame:
@@ -106,6 +106,7 @@ class Frame:
         random = np.random.default_rng(mics)
         self.F = normalised(noise(random, BINS, 4, mics, mics))
         self.B = square(noise(random, BINS, 4, mics, 4 * mics))
+        self.G = 0.1 * square(noise(random, BINS, 4, mics, 1)) - 0.2 * np.eye(mics)
         self.seen = random.uniform(2, 30, (BINS, 4))
         self.spectra, self.shares = random.uniform(0.1, 1, (2, BINS, 4))
         self.x = 3 * noise(random, BINS, mics)
@@ -115,33 +116,43 @@ class Frame:
         self.references = np.array([[0, 0, 0, 0], [0, 1, 0, mics - 1]])
 
     def by_numpy(self, rounds, reach):
-        learnt = (one[:, ROWS] for one in (self.F, self.B, self.seen, self.spectra, self.shares))
+        learnt = (one[:, ROWS] for one in (self.F, self.B, self.G, self.seen, self.spectra, self.shares))
         return plain_frame(*learnt, self.x, self.background, self.priors, self.memories, rounds, reach)
 
-    def by_kernel(self, rounds, reach, paces=(1, 1, 1)):
-        """The images at the references, and every source's F, R, B and spectrum."""
+    def by_kernel(self, rounds, reach, paces=(1, 1, 1), batch=1, frame=0):
+        """The images at the references, and every source's F, R, B, G and spectrum."""
         level = np.mean(abs(self.x) ** 2, 1)
-        learnt = self.F, triangle(square(self.F)), triangle(self.B), self.seen, self.spectra, self.shares
-        F, R, B, _, spectra, _ = sources = [tiled(one) for one in learnt]
+        learnt = self.F, triangle(square(self.F)), triangle(self.B), triangle(self.G)
+        learnt += self.seen, self.spectra, self.shares
+        F, R, B, G, _, spectra, _ = sources = [tiled(one) for one in learnt]
         ones = tiled(np.ones(BINS))
         levels = np.array([tiled(level), tiled(self.background), ones])
-        heard = tiled(self.x), tiled(self.x / np.sqrt(level)[:, None]), levels, ones, 0
+        heard = tiled(self.x), tiled(self.x / np.sqrt(level)[:, None]), levels, ones, frame
         parts = np.column_stack([self.priors**2, self.memories / FRAMES_A_SECOND, paces, [GROWTH] * 3])
         plan = ROWS, parts, self.references, reach, WHOLE, BLUR, FRAMES_A_SECOND
         y = tiles.complex_zeros(TILES, len(self.references), len(ROWS))
-        bands = np.array([[0, 0, TILES, rounds, 1]])
+        bands = np.array([[0, 0, TILES, rounds, 1, batch]])
         frames.separate(*sources, *heard, *plan, np.zeros((1, 2, 4), np.float32), y, bands)
-        return *map(untiled, (y, F, R, B)), spectra.swapaxes(1, 2).reshape(BINS, -1)
+        return *map(untiled, (y, F, R, B, G)), spectra.swapaxes(1, 2).reshape(BINS, -1)
 
 
 @pytest.mark.parametrize(("mics", "rounds", "reach"), [(2, 3, 6), (3, 1, 1), (4, 2, 3), (8, 3, 6)])
 def test_a_frame_is_shared_out_and_learnt_from_as_the_equations_say(mics, rounds, reach):
     frame = Frame(mics)
-    images, F, B, spectra = frame.by_numpy(rounds, reach)
+    images, F, B, _, spectra = frame.by_numpy(rounds, reach)
     expected = images[:, range(3), frame.references[:, ROWS]], F, triangle(square(F)), triangle(B), spectra
-    y, *learnt = frame.by_kernel(rounds, reach)
-    for plain, fast in zip(expected, [y, *(one[:, ROWS] for one in learnt)], strict=True):
+    y, *learnt, pending, usual = frame.by_kernel(rounds, reach)
+    for plain, fast in zip(expected, [y, *(one[:, ROWS] for one in (*learnt, usual))], strict=True):
         assert difference(plain, fast) < -55
+    assert not pending[:, ROWS].any()
+
+
+def test_until_its_batch_is_full_a_source_only_adds_up_its_step():
+    frame = Frame(4)
+    G = frame.by_numpy(2, 3)[3]
+    _, F, _, _, pending, _ = frame.by_kernel(2, 3, batch=TILES + 1, frame=1)
+    assert difference(frame.F, F) < -100
+    assert difference(triangle(G), pending[:, ROWS]) < -55
 
 
 def test_a_silent_or_held_source_learns_nothing_and_a_slow_one_in_every_other_tile():
@@ -180,6 +191,21 @@ def plain_pattern(delays, levels):
     pairs = square(np.exp(-1j * np.outer(TURNS, delays))[:, :, None]) / np.sqrt(mics * (mics - 1) / 2)
     pairs[:, range(mics), range(mics)] = LEVEL_WEIGHT * levels / np.sqrt(mics)
     return np.ascontiguousarray(triangle(pairs), np.complex64).view(np.float32)
+
+
+@pytest.mark.parametrize(("mics", "bands"), [(2, 5), (5, 20)])
+def test_a_bands_rising_and_falling_bins_are_summed_apart(mics, bands):
+    random = np.random.default_rng(mics)
+    bins = bands * onsets.BAND_BINS
+    spectra = noise(random, 4, mics, onsets.FIRST_BIN + bins).astype(np.complex64)
+    rises = random.uniform(-1, 1, (4, bins)).astype(np.float32)
+    x = spectra[..., onsets.FIRST_BIN :].mT
+    pairs = square((x / abs(x))[..., None]) / np.sqrt(mics * (mics - 1) / 2)
+    levels = abs(x) ** 2 / np.mean(abs(x) ** 2, -1, keepdims=True) - 1
+    pairs[..., range(mics), range(mics)] = LEVEL_WEIGHT * levels / np.sqrt(mics)
+    weights = np.maximum([rises, -rises], 0)[..., None]
+    expected = (weights * triangle(pairs)).reshape(2, 4, bands, onsets.BAND_BINS, -1).mean((1, 3))
+    assert difference(expected, tiles.untiled(onsets._band_sums(spectra, rises)[0], bands).mT) < -80
 
 
 def some_location(random, mics):

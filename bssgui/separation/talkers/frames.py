@@ -14,6 +14,7 @@ def separate(
     F: np.ndarray,
     R: np.ndarray,
     B: np.ndarray,
+    G: np.ndarray,
     seen: np.ndarray,
     spectra: np.ndarray,
     shares: np.ndarray,
@@ -35,18 +36,19 @@ def separate(
 ) -> None:
     """In each of the `bands`: find the likeliest powers, learn from them, and share out x.
 
-    A band is its number, its first tile and the one after its last, its rounds, and how much slower it
-    learns. `unit` is x at unit power, and `levels` is `Levels.frame`, whose noise is left holding what the
-    first round made of it. `rows` and `parts` are `Guidance`'s. Fills in `ruled`, the `speech` weights and
-    the power of the bins that each source rules in each band; and `images`, the sources as each row of
-    `references` hears them.
+    A band is its number, its first tile and the one after its last, its rounds, how much slower it
+    learns, and its batch. `unit` is x at unit power, and `levels` is `Levels.frame`, whose noise is left
+    holding what the first round made of it. `rows` and `parts` are `Guidance`'s. Fills in `ruled`, the
+    `speech` weights and the power of the bins that each source rules in each band; and `images`, the
+    sources as each row of `references` hears them.
     """
-    F, R, B, x, unit = complexes(F), complexes(R), complexes(B), complexes(x), complexes(unit)
+    F, R, B, G = complexes(F), complexes(R), complexes(B), complexes(G)
+    x, unit = complexes(x), complexes(unit)
     spectra, shares, speech, y = reals(spectra), reals(shares), reals(speech), complexes(images)
     mics, activities = x.shape[1], parts[:, 0]
     L, outer = complexes(np.empty((2, R.shape[2], 2, LANES), np.float32))
     column, other = complexes(np.empty((2, mics, 2, LANES), np.float32))
-    for number, first, last, rounds, slower in bands:
+    for number, first, last, rounds, slower, batch in bands:
         at, count = slice(first, last), last - first
         level, noise, above = reals(levels[0][at]), reals(levels[1][at]), reals(levels[2][at])
         v = reals(np.empty((len(rows), count, LANES), np.float32))
@@ -60,9 +62,9 @@ def separate(
             updates.weigh(R[at], rows, v, unit[at], p, inverse, reals(terms), blur, L, outer, column)
             final = step == rounds - 1
             if final:
-                learnt = F[at], R[at], B[at], reals(seen[at]), seen[at][:, :, 0]
-                pace = parts, frames_a_second, slower, frame
-                updates.steer(*learnt, rows, v, reals(terms[1]), p, inverse, *pace, L, column, other)
+                learnt = F[at], R[at], B[at], G[at], reals(seen[at]), seen[at][:, :, 0]
+                pace = parts, frames_a_second, slower, batch, frame
+                updates.steer(*learnt, rows, v, reals(terms[1]), p, inverse, *pace, L, outer, column, other)
             # The last step is for the outputs alone, which gain from more detail than learning does.
             bins = count * LANES
             width = 1 if final and reach < bins else reach

@@ -21,8 +21,13 @@ TOP_HZ = 8000
 SPEECH_HZ = (100, 4000)
 # The model works on bands that do not depend on each other. Speech has little of its power in the upper one.
 BAND_TOPS_HZ = (1500, TOP_HZ)
-# For each band: its rounds of finding the powers, and the frames of which it learns from one.
-EFFORTS = {"fresh": ((4, 1), (2, 2)), "settled": ((3, 1), (2, 8)), "alone": ((2, 2), (2, 4))}
+# For each band: its rounds of finding the powers, the frames of which it learns from one, and how many of
+# those go into a step.
+EFFORTS = {
+    "fresh": ((4, 1, 1), (2, 2, 2)),
+    "settled": ((3, 1, 8), (2, 4, 8)),
+    "alone": ((2, 2, 1), (2, 4, 1)),
+}
 WHOLE_BAND = 0.6  # how much the whole band counts toward a bin's power, against those neighbours
 REACH_HZ = 28  # how far to each side a bin's neighbours count toward its power
 # With many mics, faint echoes outvote the direct sound, and the loudest talker would take all. So these two
@@ -47,6 +52,7 @@ class Learnt(NamedTuple):
     F: np.ndarray
     R: np.ndarray
     B: np.ndarray
+    G: np.ndarray
     seen: np.ndarray
     spectra: np.ndarray
 
@@ -66,6 +72,7 @@ class Model:
         self.R = tiles.complex_zeros(count, 1, linalg.triangle(mics))
         self.R[:, :, linalg.diagonal(mics), 0] = 1
         self.B = np.zeros_like(self.R)
+        self.G = np.zeros_like(self.R)
         self.seen = tiles.real_zeros(count, 1)
         self.spectra = tiles.real_zeros(count, 1)  # each source's usual power while it is active
         self.shares = tiles.real_zeros(count, 1)  # of the last frame
@@ -148,7 +155,7 @@ class Model:
         """
         images = np.empty((len(self.x), len(mics), len(guidance.rows), 2, LANES), np.float32)
         ruled = np.zeros((len(BAND_TOPS_HZ), 2, len(self.ruled)), np.float32)
-        sources = self.F, self.R, self.B, self.seen, self.spectra, self.shares
+        sources = self.F, self.R, self.B, self.G, self.seen, self.spectra, self.shares
         frame = self.x, self.unit, self.levels.frame, self._speech, self._frames
         blur = self._blur / 4 if guidance.settled else self._blur
         plan = guidance.rows, guidance.parts, mics, self._reach, WHOLE_BAND, blur, self._frames_a_second

@@ -14,6 +14,7 @@ import numpy as np
 from bssgui.dsp import linalg
 from bssgui.dsp.fft import fast_length, rfft
 from bssgui.dsp.jit import kernel
+from bssgui.dsp.lanes import LANES, complexes, conj, lane_sum, maximum, power, reals, spread, sqrt
 from bssgui.dsp.stft import analysis_window
 from bssgui.separation.setup import Setup
 
@@ -88,7 +89,7 @@ class Onsets:
         rises = _rises(powers, self._levels, self._lowest, span % FLOOR_SPANS)
         if self._steps > ECHO_MEMORY and self._steps % ECHO_PACE:
             np.maximum(rises, 0, out=rises)
-        _pool(spectra, powers, rises, *moment, self.echoes, self._echo_weights)
+        _pool(*_band_sums(spectra, rises), *moment, self.echoes, self._echo_weights)
         return moment
 
 
@@ -130,64 +131,84 @@ def _rises(powers: np.ndarray, levels: np.ndarray, lowest: np.ndarray, span: int
         for other in range(1, len(lowest)):
             floor = min(floor, lowest[other, f])
         for frame in range(frames):
-            power = powers[frame, f] + 1e-30
-            nearby = powers[frame, max(f - 1, 0)] + power + powers[frame, min(f + 1, bins - 1)]
+            now = powers[frame, f] + 1e-30
+            nearby = powers[frame, max(f - 1, 0)] + now + powers[frame, min(f + 1, bins - 1)]
             smoothed[f] += 0.2 * (nearby / 3 - smoothed[f])
             lowest[span, f] = min(lowest[span, f], smoothed[f])
-            snr = power / (2 * min(floor, smoothed[f]) + 1e-30)  # a minimum is about half the mean
-            if power > recent[f]:
-                rises[frame, f] = max(snr - 3, 0) / (snr + 3) * (1 - recent[f] / power)
+            snr = now / (2 * min(floor, smoothed[f]) + 1e-30)  # a minimum is about half the mean
+            if now > recent[f]:
+                rises[frame, f] = max(snr - 3, 0) / (snr + 3) * (1 - recent[f] / now)
             else:
-                rises[frame, f] = -min(max(snr - 1, 0.01), 1) * (1 - power / recent[f]) ** 2
-            recent[f] += 0.3 * (power - recent[f])
+                rises[frame, f] = -min(max(snr - 1, 0.01), 1) * (1 - now / recent[f]) ** 2
+            recent[f] += 0.3 * (now - recent[f])
     return rises
 
 
 @kernel
+def _band_sums(spectra: np.ndarray, rises: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The patterns of each band's rising bins and of its falling ones, and their weights.
+
+    They are (tiles, 2, triangle) complex and (tiles, 2) real, with the bands in the lanes.
+    """
+    frames, mics = spectra.shape[:2]
+    bands = rises.shape[1] // BAND_BINS
+    count = -(-bands // LANES)
+    patterns = np.zeros((count, 2, mics * (mics + 1) // 2, 2, LANES), np.float32)
+    weights = np.zeros((count, 2, LANES), np.float32)
+    heard, rising = np.zeros((mics, 2, LANES), np.float32), np.zeros((1, LANES), np.float32)
+    x, rise, sums, totals = complexes(heard), reals(rising), complexes(patterns), reals(weights)
+    levels = reals(np.empty((mics, LANES), np.float32))
+    pair_scale = (mics * (mics - 1) / 2) ** -0.5  # a plane wave then has unit norm
+    level_scale = LEVEL_WEIGHT / mics**0.5
+    for t in range(count):
+        for frame in range(frames):
+            for within in range(BAND_BINS):
+                for lane in range(LANES):
+                    f = np.uint64(min(t * LANES + lane, bands - 1) * BAND_BINS + within)
+                    rising[0, lane] = rises[frame, f]
+                    for i in range(mics):
+                        value = spectra[frame, i, f + np.uint64(FIRST_BIN)]
+                        heard[i, 0, lane], heard[i, 1, lane] = value.real, value.imag
+                total = spread(0.0)
+                for i in range(mics):
+                    levels[i] = power(x[i]) + 1e-30
+                    total += levels[i]
+                    x[i] /= sqrt(levels[i])
+                for kind in range(2):
+                    weight = maximum((1 - 2 * kind) / (frames * BAND_BINS) * rise[0], 0.0)
+                    if not lane_sum(weight):
+                        continue
+                    totals[t, kind] += weight
+                    for i in range(mics):
+                        row, weighted = i * (i + 1) // 2, x[i] * (weight * pair_scale)
+                        for j in range(i):
+                            sums[t, kind, row + j] += weighted * conj(x[j])
+                        sums[t, kind, row + i] += weight * level_scale * (levels[i] * (mics / total) - 1.0)
+    return patterns, weights
+
+
+@kernel
 def _pool(
-    spectra: np.ndarray,
-    powers: np.ndarray,
-    rises: np.ndarray,
+    sums: np.ndarray,
+    totals: np.ndarray,
     onsets: np.ndarray,
     onset_weights: np.ndarray,
     echoes: np.ndarray,
     echo_weights: np.ndarray,
 ) -> None:
-    """Sum each band's rising bins into `onsets`, and let its falling ones update the mean `echoes`."""
-    frames, mics = spectra.shape[:2]
-    unit = np.empty(mics, np.complex64)
-    sums = np.empty((2, onsets.shape[1] // 2), np.complex64)
-    totals = np.empty(2, np.float32)
-    pair_scale = np.float32((mics * (mics - 1) / 2) ** -0.5)  # a plane wave then has unit norm
-    level_scale = np.float32(LEVEL_WEIGHT / mics**0.5)
+    """Make `onsets` of the rising bins in `_band_sums`, and let the falling ones update the mean `echoes`."""
+    patterns = sums.reshape(len(sums), 2, -1, LANES)
     for band in range(len(onsets)):
-        sums[:] = 0
-        totals[:] = 0
-        for frame in range(frames):
-            for f in range(band * BAND_BINS, (band + 1) * BAND_BINS):
-                weight = np.float32(abs(rises[frame, f]) / (frames * BAND_BINS))
-                if weight < 1e-4:
-                    continue
-                kind = int(rises[frame, f] < 0)
-                totals[kind] += weight
-                entry = 0
-                for i in range(mics):
-                    value = spectra[frame, i, FIRST_BIN + f]
-                    power = value.real**2 + value.imag**2 + np.float32(1e-30)
-                    unit[i] = value * (np.float32(1) / np.sqrt(power))
-                    weighted = unit[i] * (weight * pair_scale)
-                    for j in range(i):
-                        sums[kind, entry + j] += weighted * np.conj(unit[j])
-                    sums[kind, entry + i] += weight * level_scale * (power / (powers[frame, f] + 1e-30) - 1)
-                    entry += i + 1
-        rising, falling = sums[0].view(np.float32), sums[1].view(np.float32)
-        coherence = 0.0
-        echo_weights[band] = min(echo_weights[band] + totals[1], ECHO_MEMORY)
+        t, lane = divmod(band, LANES)
+        rising, falling = patterns[t, 0, :, lane], patterns[t, 1, :, lane]
+        risen, fallen = totals[t, 0, lane], totals[t, 1, lane]
+        echo_weights[band] = min(echo_weights[band] + fallen, ECHO_MEMORY)
+        square, rate = 0.0, np.float32(1) / echo_weights[band]
         for d in range(len(rising)):
-            coherence += rising[d] ** 2 / (totals[0] ** 2 + 1e-9)
-            echoes[band, d] += (falling[d] - totals[1] * echoes[band, d]) / echo_weights[band]
+            square += rising[d] ** 2
+            echoes[band, d] += rate * (falling[d] - fallen * echoes[band, d])
         # Coherent bands count more, and loud ones less than in proportion.
-        emphasis = min(coherence, 1.0) ** 0.25 / np.sqrt(totals[0] / 0.3 + 1e-4)
-        onset_weights[band] = emphasis * totals[0]
+        emphasis = min(square / (risen**2 + 1e-9), 1.0) ** 0.25 / np.sqrt(risen / 0.3 + 1e-4)
+        onset_weights[band] = emphasis * risen
         for d in range(len(rising)):
             onsets[band, d] = emphasis * rising[d]

@@ -4,18 +4,18 @@ In each bin, the microphones' x is Gaussian with the covariance Σ = Σ_k v_k R_
 the microphones, echoes and all, and v_k is its power in this frame. With p = Σ⁻¹ x, the likelihood rises
 with v_k if pᴴ R_k p is above tr(Σ⁻¹ R_k), and source k's image is v_k R_k p.
 
-    R, B  (tiles, sources, triangle) complex    F  (tiles, sources, mics, mics) complex, with R = F Fᴴ
-    x, p  (tiles, mics) complex                 v  (len(rows), tiles) real
-    rows  the sources that take part in this frame, the background first
+    R, B, G  (tiles, sources, triangle) complex    F  (tiles, sources, mics, mics) complex, with R = F Fᴴ
+    x, p     (tiles, mics) complex                 v  (len(rows), tiles) real
+    rows     the sources that take part in this frame, the background first
 
-The subroutines' last arguments are scratch space: L and `outer` are triangles, the others columns.
+The subroutines' last arguments are scratch space: L, `outer` and `slope` are triangles, the others columns.
 """
 
 import numpy as np
 
 from bssgui.dsp.jit import kernel, subroutine
 from bssgui.dsp.lanes import LANES, as_complex, complexes, conj, maximum, minimum, power, reals, spread, sqrt
-from bssgui.dsp.linalg import TINY, add_inverse, cholesky, entry, solve, times_conjugate, trace
+from bssgui.dsp.linalg import TINY, add_inverse, add_outer, cholesky, entry, solve, times_conjugate, trace
 
 LOADING = 1e-6  # of a matrix's trace; with much less, single precision fails in the lowest bins
 STEP = 0.8  # of a Newton step
@@ -131,6 +131,7 @@ def steer(
     F: np.ndarray,
     R: np.ndarray,
     B: np.ndarray,
+    G: np.ndarray,
     seen: np.ndarray,
     first_lanes: np.ndarray,
     rows: np.ndarray,
@@ -141,49 +142,66 @@ def steer(
     parts: np.ndarray,
     frames_a_second: float,
     slower: int,
+    batch: int,
     frame: int,
     L: np.ndarray,
+    slope: np.ndarray,
     column: np.ndarray,
     conjugate: np.ndarray,
 ) -> None:
-    """Turn each source toward this frame: F ← T F, with T = I + B⁻¹ v (p pᴴ − Σ⁻¹).
+    """Add this frame's v (p pᴴ − Σ⁻¹) to each source's G, and after a `batch` of frames turn the source.
 
-    B sums v Σ⁻¹ over the frames, which makes this about a Newton step for the source's direction. `seen`,
-    (tiles, sources), sums its shares of them, which are `weigh`'s second terms. B forgets only as far as the
-    source is seen, over its memory, so nobody fades in a pause. A source with the pace n learns
-    in every nth tile, by turns, and one with the pace 0 is held.
+    B sums v Σ⁻¹ over the frames, and `seen`, (tiles, sources), sums the source's shares of them, which are
+    `weigh`'s second terms. B forgets only as far as the source is seen, over its memory, so nobody fades in
+    a pause. A source with the pace n learns in every nth tile, by turns, and one with the pace 0 is held.
     """
     mics = p.shape[1]
     for t in range(len(p)):
+        sloped = False
         for k in range(len(rows)):
             row = rows[k]
-            factor, sums = F[t, row], B[t, row]
+            sums, pending = B[t, row], G[t, row]
             if first_lanes[t, row] == 0:  # of `seen`: the source is new
                 seen[t, row] = spread(2.0)
                 for index in range(len(L)):
                     sums[index] = PRIOR_FRAMES * inverse[t, index]
+                    pending[index] = as_complex(0.0)
             pace = int(parts[k, 2]) * slower
             if not pace or (t + frame) % pace:
                 continue
+            if not sloped:
+                for index in range(len(L)):
+                    slope[index] = inverse[t, index]
+                add_outer(slope, spread(-1.0), spread(1.0), p[t])
+                sloped = True
             memory = max(parts[k, 1] * frames_a_second / pace, 3.0)
             share = minimum(expected[k, t] * (1 / mics), 1.0)
             seen[t, row] = minimum(seen[t, row] + share, memory)
             forget = 1.0 - share / minimum(parts[k, 3] * seen[t, row], memory)
             for index in range(len(L)):
                 sums[index] = forget * sums[index] + v[k, t] * inverse[t, index]
-            cholesky(sums, mics, 3 * LOADING * trace(sums, mics), L)
-            for j in range(mics):
-                along = as_complex(0.0)
-                for m in range(mics):
-                    along += conj(p[t, m]) * factor[m, j]
-                    conjugate[m] = conj(factor[m, j])
-                times_conjugate(inverse[t], conjugate, column)
-                for m in range(mics):
-                    column[m] = (p[t, m] * along - column[m]) * (STEP * v[k, t])
-                solve(L, column)
-                for m in range(mics):
-                    factor[m, j] += column[m]
-            _square(factor, R[t, row])
+                pending[index] += v[k, t] * slope[index]
+            if (t + frame) % (pace * batch) == 0:
+                _turn(F[t, row], sums, pending, L, column, conjugate)
+                _square(F[t, row], R[t, row])
+
+
+@subroutine
+def _turn(
+    F: np.ndarray, B: np.ndarray, G: np.ndarray, L: np.ndarray, column: np.ndarray, conjugate: np.ndarray
+) -> None:
+    """F ← F + STEP B⁻¹ G F, which is about a Newton step for the source's direction. It uses G up."""
+    mics = len(F)
+    cholesky(B, mics, 3 * LOADING * trace(B, mics), L)
+    for j in range(mics):
+        for m in range(mics):
+            conjugate[m] = conj(F[m, j])
+        times_conjugate(G, conjugate, column)
+        solve(L, column)
+        for m in range(mics):
+            F[m, j] += STEP * column[m]
+    for index in range(len(G)):
+        G[index] = as_complex(0.0)
 
 
 @kernel
