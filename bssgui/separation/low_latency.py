@@ -16,8 +16,8 @@ from bssgui.separation.setup import Setup
 
 DELAY_SECONDS = 0.016
 STEP_SECONDS = 0.004  # of the delay; the rest is look-ahead
-MEMORY_SECONDS = 4.0
-PENALTY = 0.1  # ADMM's, relative to a bin's mean power up to 8 kHz
+MEMORY_SECONDS = 15.0
+PENALTY = 0.02  # ADMM's, relative to a bin's mean power up to 8 kHz
 
 
 class LowLatencyPath:

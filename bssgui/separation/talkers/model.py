@@ -82,7 +82,7 @@ class Model:
         self._frames_a_second = setup.rate / setup.hop
         self._recent_forget = setup.decay(RECENT_SECONDS / RECENT_PACE)
         self._direct = float(np.interp(mics, (4, 7), DIRECT)) if setup.settings.uses("align") else 0.0
-        self._blur = float(np.interp(mics, (4, 7), BLUR))
+        self.blur = float(np.interp(mics, (4, 7), BLUR))
         self._ones = tiles.real_zeros(1, count) + 1
         self._frames = 0
 
@@ -157,7 +157,7 @@ class Model:
         ruled = np.zeros((len(BAND_TOPS_HZ), 2, len(self.ruled)), np.float32)
         sources = self.F, self.R, self.B, self.G, self.seen, self.spectra, self.shares
         frame = self.x, self.unit, self.levels.frame, self._speech, self._frames
-        blur = self._blur / 4 if guidance.settled else self._blur
+        blur = self.blur / 4 if guidance.settled else self.blur
         plan = guidance.rows, guidance.parts, mics, self._reach, WHOLE_BAND, blur, self._frames_a_second
         bands = self._bands[
             "fresh" if not guidance.settled else "settled" if len(guidance.rows) > 2 else "alone"
@@ -173,7 +173,7 @@ class Model:
         scales = np.array([1.0, *weights], np.float32)[:, None, None]
         v = np.ascontiguousarray(self.spectra.swapaxes(0, 1)[rows]) * scales + np.float32(1e-30)
         return updates.filters(
-            self.R, rows, v / v.sum(0) + np.float32(1e-6), self.F.shape[2], mic, self._blur / 4
+            self.R, rows, v / v.sum(0) + np.float32(1e-6), self.F.shape[2], mic, self.blur / 10
         )
 
     def own_mics(self, reference: int, locations: Sequence[Location]) -> list[int]:

@@ -21,6 +21,7 @@ from bssgui.separation.talkers.sightings import Locator
 from bssgui.separation.talkers.voices import Voices
 
 HINT = 0.25  # the tracker's part in the shares that the model starts a frame from
+READY = 0.01  # a silent talker's weight in the linear filters, so that their first syllable passes
 
 
 class TalkerIva(Method):
@@ -94,8 +95,9 @@ class TalkerIva(Method):
         return np.einsum("kmf,mf->kf", self.filters(), frame, order="C")
 
     def filters(self) -> np.ndarray:
-        """For those who are speaking."""
-        return self._filters([place.activity * (place.activity > SILENT) for place in self.roster.places])
+        """Mostly for those who are speaking."""
+        speaking = [place.activity * (place.activity > SILENT) for place in self.roster.places]
+        return self._filters([activity**0.5 + READY for activity in speaking])
 
     def view(self) -> View:
         """Its filters are those for everyone speaking at once, so that they hold still through the turns."""

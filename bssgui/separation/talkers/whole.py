@@ -24,6 +24,7 @@ REFINING_SECONDS = 120.0  # of sound, that the further passes may go through in 
 MOST_PASSES = 3
 ENOUGH_SECONDS = 24.0  # of a place's speech, that they learn from
 MEMORY_SECONDS = 8.0
+BLUR = 0.25  # of the model's own, which guards first guesses that these passes do not need
 THREADED_MICS = 6  # with fewer, handing work to a thread costs more than it saves
 
 
@@ -97,6 +98,7 @@ class WholeFile(TalkerIva):
         self.roster = opening
         self._frame = 0
         self.prepare_to_restore()
+        self.model.blur *= BLUR
         for place, seed in seeds.items():
             self.model.recall(place, seed)
 
