@@ -20,7 +20,7 @@ from bssgui.separation.steering import Steering
 
 RECENT_SECONDS = 0.6
 AIMED_SECONDS = 1.6  # in its place, since the pilot lets fewer frames count
-BACKGROUND_SECONDS = 5.0
+BACKGROUND_SECONDS = 10.0
 LEARNING_SECONDS = 3.0
 REACH_HZ = 8
 

@@ -31,7 +31,6 @@ ANCHOR_SECONDS = 1.5
 MOST_PLACES = 12
 DOUBT = 0.1  # the strength that a sighting needs to be any evidence
 AUDIBLE = 0.18  # the strength below which the loudest sound in a quiet room may be only a noise that swells
-EXPECTED_DOUBT = 0.04  # the same while a marked talker is missing
 BONUS = 1.5  # for being the loudest sound
 PROOF = 0.5  # the evidence that makes a candidate a place; it takes two sightings at least
 CANDIDATE_SECONDS = 3.0  # over which a candidate's evidence fades
@@ -163,8 +162,7 @@ def _moved(roster: Roster, place: Place, sighting: Sighting, seconds: float) -> 
 
 def _support(roster: Roster, evidence: Evidence) -> float:
     """How much this moment's unexplained sound speaks for a new place."""
-    doubt = EXPECTED_DOUBT if _is_expected(roster) else DOUBT
-    if not (evidence.loudest and evidence.unexplained) or BONUS * evidence.unexplained.strength <= doubt:
+    if not (evidence.loudest and evidence.unexplained) or BONUS * evidence.unexplained.strength <= DOUBT:
         return 0.0
     seen = evidence.unexplained.location
     loudest = seen.distance(evidence.loudest.location) < AGREEMENT
@@ -173,17 +171,7 @@ def _support(roster: Roster, evidence: Evidence) -> float:
         return 0.0
     talk = any(roster.time - place.heard < LINGER_SECONDS for place in roster.places)
     clarity = 1.0 if talk else min(evidence.loudest.strength / AUDIBLE, 1.0)
-    return min(clarity * evidence.unexplained.strength * (BONUS if loudest else 1) - doubt, 0.7 * PROOF)
-
-
-def _is_expected(roster: Roster) -> bool:
-    """Whether a marked talker has fallen silent where they were, and has no new place yet."""
-    awaited = [
-        roster.seat_of(move.output)
-        for move in roster.moves
-        if not move.arrived and roster.places_of(move.output)
-    ]
-    return any(roster.time - place.heard > TOGETHER_SECONDS for place in awaited)
+    return min(clarity * evidence.unexplained.strength * (BONUS if loudest else 1) - DOUBT, 0.7 * PROOF)
 
 
 def _with_new_place(roster: Roster, location: Location) -> Roster:
