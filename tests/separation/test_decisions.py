@@ -177,6 +177,17 @@ def test_in_a_crowd_a_new_place_is_theirs_who_drops_out(after, named, output):
     assert room.outputs(ANN, CAT, FREE) == [0, 2, output]
 
 
+def test_a_pause_in_a_crowd_is_no_move_to_a_place_where_nobody_is_heard():
+    room = Room(ANN, BOB, CAT)
+    room.talk(15, ANN, BOB, CAT)
+    room.talk(0.8, ANN, CAT)
+    for _ in range(2):
+        room.notice((ANN, CAT), unexplained=FREE)
+    assert room.place(FREE)
+    room.talk(3, ANN, CAT)
+    assert room.named == []
+
+
 @pytest.mark.parametrize(("detect", "named", "output"), [(True, [1], 1), (False, [], 2)])
 def test_the_detector_knows_a_mover_by_their_voice(detect, named, output):
     room = Room(ANN, BOB, detect=detect)

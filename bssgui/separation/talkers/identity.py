@@ -24,6 +24,7 @@ FINDING_SECONDS = 0.8  # that it may take to find a place in a crowd
 DROPOUT = 5.5  # log odds for each second of such a silence
 SURE = 3.0  # the log odds at which the detector names a mover
 LEAD = 3.5  # by which they must beat the next, unless the wait is over
+HEARD_SECONDS = 0.05  # at a new place, before anyone is named: it may be only a reflection
 CLASH_SECONDS = 0.35  # of an old place being heard, which shows that its talker did not move
 VACATED_SECONDS = 15.0  # of talk at the new place, after which the old one is forgotten
 STILL_SECONDS = 2.5  # of being heard without walking, which end a move
@@ -85,7 +86,8 @@ def identify(roster: Roster, evidence: Evidence) -> Roster:
         absent = {other: roster.places[other] for young, other in pairs if young == index}
         odds = {
             old.output: evidence.likeness.get((index, other), 0.0)
-            + (_dropout(roster, old, place) or _prior(roster, index))
+            + _dropout(roster, old, place)
+            + _prior(roster, index)
             for other, old in absent.items()
         }
         best, second = [*sorted(odds.values(), reverse=True), -math.inf, -math.inf][:2]
@@ -98,7 +100,7 @@ def identify(roster: Roster, evidence: Evidence) -> Roster:
         if undecided and awaited and not waited:
             roster = _given(roster, place, min(awaited, key=lambda one: roster.seat_of(one).heard), "click")
             continue
-        if (best > SURE and (waited or best - second > LEAD)) or (
+        if (best > SURE and place.spoken >= HEARD_SECONDS and (waited or best - second > LEAD)) or (
             odds and waited and free is None and undecided
         ):
             suspect = max(odds, key=odds.__getitem__)
