@@ -293,6 +293,19 @@ def test_many_mics_separate_two_who_talk_at_once_from_the_start(mics):
     assert gain(mixture, images, separate(mixture)[0], 5, 10) > 8
 
 
+@pytest.mark.parametrize(("mics", "options"), [(11, {"prime": True}), (16, {"reference_mic": 3})])
+def test_a_large_array_finds_and_separates_the_talkers_with_eight_of_its_mics(mics, options):
+    scene = conversation(0, 2, mics, seconds=12, turn=(2, 4))
+    mixture = render(scene)[0]
+    outputs, separator = separate(mixture, array=scene.array, **options)
+    assert in_use(separator) == [0, 1]
+    assert abs(angle_between(np.array(separator.azimuths()[:2]), scene.azimuths(12))).max() < 8
+    assert separator.view().filters[0].any(1).sum() == 8
+    alone = Renderer(replace(scene, talkers=scene.talkers[:1])).render()[0]
+    heard = alone[:, options.get("reference_mic", 0)]
+    assert np.corrcoef(heard, outputs[0])[0, 1] > 0.95
+
+
 def test_priming_makes_first_words_clean():
     mixture, images = render(TALK)
     live, primed = by_default(TALK)[0], separate(mixture, prime=True)[0]

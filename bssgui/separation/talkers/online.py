@@ -20,6 +20,7 @@ from bssgui.separation.talkers.roster import Roster, Rules
 from bssgui.separation.talkers.sightings import Locator
 from bssgui.separation.talkers.voices import Voices
 
+MOST_MICS = 8  # more separate no better, and the work grows with their cube
 HINT = 0.25  # the tracker's part in the shares that the model starts a frame from
 READY = 0.01  # a silent talker's weight in the linear filters, so that their first syllable passes
 
@@ -50,6 +51,7 @@ class TalkerIva(Method):
         if settings.sources and not settings.uses("spare_mics"):
             others = [mic for mic in usable if mic != self.reference]
             usable = sorted([self.reference, *others[: max(settings.sources - 1, 1)]])
+        usable = _spread(usable, self.reference)
         if usable != self.mics:
             self.mics = usable
             self._pursued = ()
@@ -183,3 +185,9 @@ class TalkerIva(Method):
             return "tracking" if any(move.output == output for move in self.roster.moves) else "held"
         spoken = sum(place.spoken for place in self.roster.places_of(output))
         return "learning" if spoken < LEARNING_SECONDS else "adapting"
+
+
+def _spread(mics: list[int], reference: int) -> list[int]:
+    """At most `MOST_MICS` of them, at even steps from the reference."""
+    first, count = mics.index(reference), min(len(mics), MOST_MICS)
+    return sorted(mics[(first + step * len(mics) // count) % len(mics)] for step in range(count))
