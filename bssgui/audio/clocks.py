@@ -123,10 +123,13 @@ def _with_drift(first: AudioFile, other: AudioFile, offset: float, anchor: float
             return clock, followed
         step = 1 / (6 * BAND[1] * length)
         changes = np.arange(-round(reach / step), round(reach / step) + 1) * step
-        scores = _coherences(first, other, clock, np.linspace(start, start + length, count), changes)
+        times = np.linspace(start, start + length, count)
+        scores = _coherences(_differences(first, other, clock, times), times, changes)
         if scores.max() < LEAST_COHERENCE:
             return clock, followed
         drift = clock.drift + float(changes[scores.argmax()])
+        clock = Clock(offset - drift * anchor, drift)
+        offset += _lag(_differences(first, other, clock, times))  # drift had smeared the first peak
         clock = Clock(offset - drift * anchor, drift)
         followed = length
         if length < span:
@@ -135,13 +138,23 @@ def _with_drift(first: AudioFile, other: AudioFile, offset: float, anchor: float
         reach = 3 * step
 
 
-def _coherences(
-    first: AudioFile, other: AudioFile, clock: Clock, times: np.ndarray, changes: np.ndarray
-) -> np.ndarray:
-    """For evenly spaced `changes` to the drift, how alike the frames at `times` are in phase; 1 by chance."""
-    frames = np.array(
+def _differences(first: AudioFile, other: AudioFile, clock: Clock, times: np.ndarray) -> np.ndarray:
+    """(times, frequencies): how far `other` leads in phase, as unit phasors."""
+    return np.array(
         [_frame(other, clock.time(time)) * _frame(first, time).conj() for time in times], np.complex64
     )
+
+
+def _lag(differences: np.ndarray) -> float:
+    """The seconds by which the clearest sound still comes later in the other file."""
+    lags = np.arange(-ARRAY_DELAY, ARRAY_DELAY, 1e-5)
+    waves = np.exp(2j * np.pi * np.outer(lags, _frequencies(FRAME_SECONDS)))
+    return float(lags[(waves @ differences.sum(0)).real.argmax()])
+
+
+def _coherences(differences: np.ndarray, times: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """For evenly spaced `changes` to the drift, how alike the frames at `times` are in phase; 1 by chance."""
+    frames = differences.copy()
     heard = max(1, frames.any(1).sum())
     turns = 2j * np.pi * np.outer(times - times.mean(), _frequencies(FRAME_SECONDS))
     frames *= np.exp(turns * changes[0])

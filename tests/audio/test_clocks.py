@@ -55,6 +55,14 @@ def test_a_second_recorder_is_put_on_the_clock_of_the_first(mics, record, early,
     assert si_sdr(mics[1, spans[1]], np.roll(second, lags[1])[spans[1]]) > 10
 
 
+@pytest.mark.parametrize("ppm", [-150, 45, 80])
+def test_drift_leaves_no_delay_that_would_make_all_directions_alike(mics, record, ppm):
+    with Recording([record("phone.wav", mics[0]), record("tablet.wav", mics[1], 1.0, ppm)]) as take:
+        first, second = np.fft.rfft(take.read(0, SAMPLES).T)
+    correlation = np.fft.irfft(np.exp(1j * np.angle(second * first.conj())))
+    assert correlation.argmax() in (0, 14)  # one voice or the other, 14 samples apart, has no delay
+
+
 @pytest.mark.parametrize(("delay", "missing"), [(0, 0), (3, 100), (150, 0)])
 def test_the_files_of_one_recorder_are_left_untouched(mics, record, delay, missing):
     second = np.roll(mics[1], delay)[: SAMPLES - missing]
