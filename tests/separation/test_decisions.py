@@ -177,6 +177,17 @@ def test_in_a_crowd_a_new_place_is_theirs_who_drops_out(after, named, output):
     assert room.outputs(ANN, CAT, FREE) == [0, 2, output]
 
 
+def test_sightings_between_a_talker_and_a_newcomer_do_not_lead_the_talkers_place_over():
+    room = Room(ANN)
+    for between in (20, 30, 45, 50, 55, 55, 55, 55):
+        evidence = Evidence(MOMENT, Sighting(at(between), 0.3), Sighting(at(55), 0.25), (0.4,), (0.4,))
+        room.roster = advance(room.roster, evidence)
+        if len(room.roster.places) > 1:
+            break
+    room.talk(2, 55)
+    assert room.outputs(ANN, 55) == [0, 1]
+
+
 def test_a_pause_in_a_crowd_is_no_move_to_a_place_where_nobody_is_heard():
     room = Room(ANN, BOB, CAT)
     room.talk(15, ANN, BOB, CAT)

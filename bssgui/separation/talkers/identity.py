@@ -16,7 +16,7 @@ LATE_SECONDS = 15.0  # after a place is found, in which a mark can still be abou
 VOICE_SECONDS = 10.0  # of talk at a place, after which more would tell little of whose voice it is
 GRACE_SECONDS = 0.25  # for which a place may still seem to be heard after its talker has left
 WAIT_SECONDS = 2.0  # for the others in a crowd to speak up, before a place is given to anyone
-CROWD = 0.6  # the crowding above which a talker's silence means something
+CROWD, FULL_CROWD = 0.6, 0.85  # the crowding from which a talker's silence means something, and the most
 COMPANY = 0.2  # and the company that they must have kept
 GATHERING_SECONDS = 10.0  # after a crowd's first word, in which its softer voices are still being found
 ARRIVING_SECONDS = 30.0  # after a place is found, in which the next is likelier to be a newcomer's
@@ -161,13 +161,11 @@ def _is_absent(roster: Roster, output: int, place: Place) -> bool:
 
 def _dropout(roster: Roster, old: Place, place: Place) -> float:
     """The log odds that the talker of `old` is at `place`, from their falling silent in a crowd."""
-    if (
-        roster.crowding < CROWD
-        or old.company < COMPANY
-        or place.found - roster.places[0].found < GATHERING_SECONDS
-    ):
+    gathering = place.found - roster.places[0].found < GATHERING_SECONDS
+    if gathering or roster.crowding < CROWD or old.company < COMPANY:
         return 0.0
-    return DROPOUT * min(roster.time - max(old.heard, place.found - FINDING_SECONDS) + 0.01, 1.0)
+    silence = min(roster.time - max(old.heard, place.found - FINDING_SECONDS) + 0.01, 1.0)
+    return DROPOUT * silence * min(roster.crowding / FULL_CROWD, 1.0) ** 2
 
 
 def _prior(roster: Roster, index: int) -> float:

@@ -33,6 +33,7 @@ DOUBT = 0.1  # the strength that a sighting needs to be any evidence
 AUDIBLE = 0.18  # the strength below which the loudest sound in a quiet room may be only a noise that swells
 BONUS = 1.5  # for being the loudest sound
 PROOF = 0.5  # the evidence that makes a candidate a place; it takes two sightings at least
+RIVAL = 0.3  # the share of that from which a candidate claims the sightings near it
 CANDIDATE_SECONDS = 3.0  # over which a candidate's evidence fades
 AGREEMENT = 0.25  # between sightings of one candidate
 SHADOW = 0.6  # within which a sound that is not the loudest is taken for a known talker's reflection
@@ -140,8 +141,12 @@ def tidy(roster: Roster) -> Roster:
 
 
 def _nearest(roster: Roster, location: Location) -> Place | None:
-    """The nearest of the places that have `location` within their reach."""
-    best, least = None, math.inf
+    """The nearest of the places that have `location` within their reach, unless a candidate is nearer.
+
+    Two who talk at once are sighted between them, which would lead a place over to a newcomer.
+    """
+    rivals = [one.location.distance(location) for one in roster.candidates if one.evidence > RIVAL * PROOF]
+    best, least = None, min(rivals, default=math.inf)
     for place in roster.places:
         reach = REACH + min(2 * place.unrest + NEW_REACH * max(1 - place.spoken, 0), WALKING_REACH)
         distance = place.location.distance(location)
