@@ -21,6 +21,11 @@ class Location(Struct, frozen=True):
         """Whether it is far nearer to one mic than to any other, as at a lapel."""
         return max(self.levels) > 0.4 and max(self.levels) + 1 > WORN * (sorted(self.levels)[-2] + 1)
 
+    @property
+    def panned(self) -> bool:
+        """Whether it is in two channels with no delay between them, as in a mix."""
+        return len(self.delays) == 2 and abs(self.delays[0]) < SMALLEST_REACH / 4
+
     def distance(self, other: Location) -> float:
         """About the angle between the two in radians, as seen from a small array."""
         root = math.sqrt(len(self.delays))

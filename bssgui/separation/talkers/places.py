@@ -130,25 +130,45 @@ def tidy(roster: Roster) -> Roster:
     """Forget a place that was a mistake. Its output counts as never used."""
     if not roster.rules.keep_talkers:
         roster = roster.without([old for old in roster.places if roster.time - old.heard > FORGOTTEN_SECONDS])
+    mistake = _ghost(roster) or _blend(roster)
+    if not mistake:
+        return roster
+    roster = roster.without([mistake])
+    return replace(roster, used=roster.used - ({mistake.output} - set(roster.outputs)))
+
+
+def _ghost(roster: Roster) -> Place | None:
+    """A young place that is no longer heard, or has slid onto an older one."""
     for index, place in enumerate(roster.places):
         if place.basis == "user" or place.spoken > YOUNG_SECONDS:
             continue
-        ghost = place.spoken < GHOST_SECONDS and roster.time - place.heard > YOUNG_SECONDS
-        if ghost or any(place.location.distance(older.location) < SAME for older in roster.places[:index]):
-            roster = roster.without([place])
-            return replace(roster, used=roster.used - ({place.output} - set(roster.outputs)))
-    return roster
+        unheard = place.spoken < GHOST_SECONDS and roster.time - place.heard > YOUNG_SECONDS
+        if unheard or any(place.location.distance(older.location) < SAME for older in roster.places[:index]):
+            return place
+    return None
+
+
+def _blend(roster: Roster) -> Place | None:
+    """In a stereo mix, two that sound together seem to be one between them: so of too many, an inner one."""
+    if len(roster.places) <= max(roster.capacity, 2) or not all(
+        place.location.panned for place in roster.places
+    ):
+        return None
+    inner = sorted(roster.places, key=lambda place: place.location.levels[0])[1:-1]
+    return min(inner, key=lambda place: place.spoken)
 
 
 def _nearest(roster: Roster, location: Location) -> Place | None:
-    """The nearest of the places that have `location` within their reach, unless a candidate is nearer.
+    """The nearest of the places that have `location` within their reach.
 
-    Two who talk at once are sighted between them, which would lead a place over to a newcomer.
+    Two who talk at once are sighted between them, which looks like a walk. So no reach grows to a candidate.
     """
-    rivals = [one.location.distance(location) for one in roster.candidates if one.evidence > RIVAL * PROOF]
-    best, least = None, min(rivals, default=math.inf)
+    rivals = [one.location for one in roster.candidates if one.evidence > RIVAL * PROOF]
+    contested = any(rival.distance(location) < AGREEMENT for rival in rivals)
+    best, least = None, math.inf
     for place in roster.places:
-        reach = REACH + min(2 * place.unrest + NEW_REACH * max(1 - place.spoken, 0), WALKING_REACH)
+        unrest = 0.0 if contested else place.unrest
+        reach = REACH + min(2 * unrest + NEW_REACH * max(1 - place.spoken, 0), WALKING_REACH)
         distance = place.location.distance(location)
         if distance < min(least, reach):
             best, least = place, distance
