@@ -188,6 +188,32 @@ def test_sightings_between_a_talker_and_a_newcomer_do_not_lead_the_talkers_place
     assert room.outputs(ANN, 55) == [0, 1]
 
 
+def test_a_still_talker_is_not_drawn_toward_someone_who_talks_over_them():
+    room = Room(ANN, BOB)
+    for _ in range(5):
+        evidence = Evidence(MOMENT, Sighting(at(20), 0.5), None, (0.4, 0.4), (0.4, 0.4))
+        room.roster = advance(room.roster, evidence)
+    assert room.roster.places[0].location.distance(at(ANN)) < np.radians(5)
+
+
+def test_a_soft_talker_in_a_crowd_is_waited_for():
+    room = Room(ANN, BOB, CAT)
+    room.talk(15, ANN, BOB, CAT)
+    for _ in range(2):
+        room.notice((ANN, BOB, CAT), unexplained=FREE)
+    room.talk(6, ANN, BOB, CAT)
+    assert room.place(FREE)
+    room.talk(6, ANN, BOB, CAT)
+    assert not room.place(FREE)
+
+
+def test_a_brief_sound_gives_up_the_last_output_to_a_talker():
+    room = Room(ANN, capacity=2, detect=False)
+    room.talk(0.8, FREE)
+    room.talk(5, BOB)
+    assert room.outputs(ANN, BOB) == [0, 1]
+
+
 def test_a_pause_in_a_crowd_is_no_move_to_a_place_where_nobody_is_heard():
     room = Room(ANN, BOB, CAT)
     room.talk(15, ANN, BOB, CAT)

@@ -25,6 +25,7 @@ REACH = 0.4  # within which a sighting is a still talker's
 NEW_REACH = 0.15  # more, while they have hardly been heard
 WALKING_REACH = 0.4  # at most so much more in all, as they walk
 FOLLOWING = 0.7  # the share of the way to a sighting that a place goes, for each unit of its strength
+BLEND = 0.4  # the others' part of the onsets, at which a sighting lies between talkers and says little
 ANCHOR_SECONDS = 1.5
 
 # Finding
@@ -42,6 +43,7 @@ SHADOW = 0.6  # within which a sound that is not the loudest is taken for a know
 YOUNG_SECONDS = 2.0  # of speech, until which a place may turn out to be a mistake
 GHOST_SECONDS = 0.3  # a place that is heard for less, and then no more, is one
 SAME = 0.2  # and so is one that comes this near to an older one
+CROWD_PATIENCE_SECONDS = 8.0  # more to wait in a crowd, where a soft talker is seldom heard
 FORGOTTEN_SECONDS = 20.0  # of silence, without `keep_talkers`
 
 
@@ -97,7 +99,10 @@ def follow(roster: Roster, evidence: Evidence) -> Roster:
     loudest, unexplained = evidence.loudest, evidence.unexplained
     leader = _nearest(roster, loudest.location) if loudest else None
     if loudest and leader:
-        roster = _moved(roster, leader, loudest, evidence.seconds)
+        others = sum(evidence.direct) - evidence.direct[roster.places.index(leader)]
+        purity = 1.0 if leader.location.panned else max(1 - others / BLEND, 0.1)  # pans' parts are unsure
+        own = Sighting(loudest.location, purity * loudest.strength)
+        roster = _moved(roster, leader, own, evidence.seconds)
     if unexplained and unexplained.strength > DOUBT:
         other = _nearest(roster, unexplained.location)
         if other and not (leader and other.key == leader.key):
@@ -138,11 +143,16 @@ def tidy(roster: Roster) -> Roster:
 
 
 def _ghost(roster: Roster) -> Place | None:
-    """A young place that is no longer heard, or has slid onto an older one."""
+    """A young place that has slid onto an older one, or is no longer heard.
+
+    One that was heard for more than a moment stays, unless a talker is left waiting for its output.
+    """
+    waiting = any(one.basis == "undecided" and one.spoken > YOUNG_SECONDS for one in roster.places)
+    patience = YOUNG_SECONDS + CROWD_PATIENCE_SECONDS * roster.crowding
     for index, place in enumerate(roster.places):
         if place.basis == "user" or place.spoken > YOUNG_SECONDS:
             continue
-        unheard = place.spoken < GHOST_SECONDS and roster.time - place.heard > YOUNG_SECONDS
+        unheard = (waiting or place.spoken < GHOST_SECONDS) and roster.time - place.heard > patience
         if unheard or any(place.location.distance(older.location) < SAME for older in roster.places[:index]):
             return place
     return None
